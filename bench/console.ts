@@ -1,9 +1,9 @@
 // How long a large evaluation and a long trajectory take to open in Chromium, against small ones.
 import { Client } from "../cli/client/client.ts";
-import { catalog } from "../cli/tasks/catalog.ts";
-import { loadTasks } from "../cli/tasks/load.ts";
 import { pushTasks } from "../cli/tasks/push.ts";
 import { Connection } from "../sandbox-runner/engine/client/connection.ts";
+import { catalog } from "../sandbox-runner/engine/task-files/catalog.ts";
+import { loadTasks } from "../sandbox-runner/engine/task-files/load.ts";
 import { openWindow, startBrowser } from "../test/browser.ts";
 import { outcomeOf, trajectoryOf } from "../test/console/results.ts";
 import { Person } from "../test/people.ts";

@@ -2,9 +2,9 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Script } from "node:vm";
+import { onLongRun } from "../sandbox-runner/engine/host/long-run.ts";
 import { COMPILED, orNothing } from "./local/compiled.ts";
 import { HEAP_FLAGS } from "./local/heap.ts";
-import { onLongRun } from "./terminal/long-run.ts";
 
 /** A server may never exit in good order, and has by then run all that its start needs. */
 const SAVE_WITHIN_MS = 10_000;

@@ -1,7 +1,7 @@
 import { checkTasks, type RunSettings } from "../cli/task-checks/run.ts";
-import { loadTasks } from "../cli/tasks/load.ts";
 import type { CheckName } from "../core/task-checks/checks.ts";
 import type { TaskReport } from "../core/task-checks/report.ts";
+import { loadTasks } from "../sandbox-runner/engine/task-files/load.ts";
 import { type Files, writeTask } from "./tasks.ts";
 import { sharedClient } from "./trials.ts";
 

@@ -7,11 +7,11 @@ import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
 import { packTar } from "modern-tar";
-import { readFolder } from "../cli/tasks/folder.ts";
-import { zipBytes } from "../cli/tasks/zip.ts";
 import { utf8 } from "../core/encoding/bytes.ts";
 import { listTask } from "../core/tasks/files.ts";
 import { sharedCache } from "../sandbox-runner/engine/sandbox/scratch.ts";
+import { readFolder } from "../sandbox-runner/engine/task-files/folder.ts";
+import { zipBytes } from "../sandbox-runner/engine/task-files/zip.ts";
 import { tempFolder, writeFiles } from "./tasks.ts";
 
 const VERSION = "99.0.0";

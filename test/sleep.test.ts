@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
-import { loadTasks } from "../cli/tasks/load.ts";
 import { pushTasks } from "../cli/tasks/push.ts";
 import { HeartbeatReply } from "../core/jobs/protocol.ts";
+import { loadTasks } from "../sandbox-runner/engine/task-files/load.ts";
 import { leaseByHand } from "./by-hand.ts";
 import { WatchedHome } from "./running.ts";
 import { writeTask } from "./tasks.ts";

@@ -4,9 +4,9 @@ import { Client } from "../cli/client/client.ts";
 import { follow } from "../cli/evaluations/follow.ts";
 import { keepInUse } from "../cli/local/attach.ts";
 import { Home } from "../cli/local/home.ts";
-import { loadTasks } from "../cli/tasks/load.ts";
 import { pushTasks } from "../cli/tasks/push.ts";
 import { Connection } from "../sandbox-runner/engine/client/connection.ts";
+import { loadTasks } from "../sandbox-runner/engine/task-files/load.ts";
 import { TestHome } from "./cli.ts";
 
 /** The command line on the home that tests share. */

@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { baseName } from "../../core/paths.ts";
-import { pathsOf } from "../tasks/load.ts";
+import { pathsOf } from "../../sandbox-runner/engine/task-files/load.ts";
 import { badInput } from "../terminal/exit.ts";
 import { note } from "../terminal/print.ts";
 import { type Address, parseAddress, parseFolder, parseRef } from "./address.ts";

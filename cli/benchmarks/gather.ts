@@ -3,7 +3,7 @@ import type { LeftOut, TaskSource } from "../../core/benchmarks/source.ts";
 import { clip, plural } from "../../core/encoding/text.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { messageOf, Problem } from "../../core/problems.ts";
-import { type LocalTask, loadTask, pathsOf, problemOf } from "../tasks/load.ts";
+import { type LocalTask, loadTask, pathsOf, problemOf } from "../../sandbox-runner/engine/task-files/load.ts";
 import { LiveLines } from "../terminal/live.ts";
 import { note } from "../terminal/print.ts";
 import { tempFolder } from "../terminal/temp-folder.ts";

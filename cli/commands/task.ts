@@ -8,6 +8,8 @@ import { Problem } from "../../core/problems.ts";
 import { CHECK_NAMES, isCheat } from "../../core/task-checks/checks.ts";
 import { summarize, type TaskReport } from "../../core/task-checks/report.ts";
 import { obstacleTo, type TaskFacts } from "../../core/tasks/version.ts";
+import { catalog } from "../../sandbox-runner/engine/task-files/catalog.ts";
+import { type LocalTask, loadTasks } from "../../sandbox-runner/engine/task-files/load.ts";
 import { addChoiceOptions, REFERENCES } from "../benchmarks/options.ts";
 import { gatherTasks } from "../benchmarks/select.ts";
 import { collect } from "../client/pages.ts";
@@ -24,8 +26,6 @@ import {
 } from "../task-checks/overview.ts";
 import { CheckProgress } from "../task-checks/progress.ts";
 import { checkTasks, type RunSettings } from "../task-checks/run.ts";
-import { catalog } from "../tasks/catalog.ts";
-import { type LocalTask, loadTasks } from "../tasks/load.ts";
 import { pushTasks } from "../tasks/push.ts";
 import { writeTemplate } from "../tasks/template.ts";
 import { addExamples, type OptionsOf, subcommand } from "../terminal/commands.ts";

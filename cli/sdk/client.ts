@@ -64,7 +64,10 @@ export class Client extends Evaluations {
   }
 
   async uploadTasks(paths: readonly string[], { project }: { project?: string } = {}): Promise<TaskVersion[]> {
-    const [{ loadTasks }, { pushTasks }] = await Promise.all([import("../tasks/load.ts"), import("../tasks/push.ts")]);
+    const [{ loadTasks }, { pushTasks }] = await Promise.all([
+      import("../../sandbox-runner/engine/task-files/load.ts"),
+      import("../tasks/push.ts"),
+    ]);
     return pushTasks(this, await loadTasks(paths), project);
   }
 

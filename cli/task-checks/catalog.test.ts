@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { CHECK_NAMES } from "../../core/task-checks/checks.ts";
+import { catalog } from "../../sandbox-runner/engine/task-files/catalog.ts";
 import { sampleOf } from "../../test/breadth.ts";
 import { checksOf } from "../../test/checks.ts";
 import { shared } from "../../test/trials.ts";
-import { catalog } from "../tasks/catalog.ts";
 
 const SLOW = { timeout: 900_000 };
 const KEYS = [...catalog().keys()];

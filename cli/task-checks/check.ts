@@ -11,8 +11,8 @@ import {
   withoutTrial,
 } from "../../core/task-checks/judge.ts";
 import { reportOn, type TaskReport } from "../../core/task-checks/report.ts";
+import type { LocalTask } from "../../sandbox-runner/engine/task-files/load.ts";
 import type { Client } from "../client/client.ts";
-import type { LocalTask } from "../tasks/load.ts";
 import { uploadZip } from "../tasks/push.ts";
 import { callsOf, MAX_WORK_BYTES, stepArtifacts, workOf } from "./artifacts.ts";
 import type { StepWork } from "./changes.ts";

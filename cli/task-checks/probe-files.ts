@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { concat, utf8 } from "../../core/encoding/bytes.ts";
 import type { TaskEntry, TaskFiles } from "../../core/tasks/files.ts";
 import { PACKAGE_ROOT } from "../../sandbox-runner/engine/host/package.ts";
-import { readFolder } from "../tasks/folder.ts";
-import type { LocalTask } from "../tasks/load.ts";
+import { readFolder } from "../../sandbox-runner/engine/task-files/folder.ts";
+import type { LocalTask } from "../../sandbox-runner/engine/task-files/load.ts";
 import type { StepWork } from "./changes.ts";
 import type { PlannedProbe } from "./probes.ts";
 

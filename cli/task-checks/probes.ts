@@ -1,7 +1,7 @@
 import { clip } from "../../core/encoding/text.ts";
 import type { CheckName } from "../../core/task-checks/checks.ts";
 import type { Probe } from "../../core/task-checks/judge.ts";
-import type { LocalTask } from "../tasks/load.ts";
+import type { LocalTask } from "../../sandbox-runner/engine/task-files/load.ts";
 import type { Call } from "./artifacts.ts";
 import { omissionsOf, type StepWork } from "./changes.ts";
 import { type CheatInput, cheatInputOf, graderTextOf, type Target } from "./cheat-input.ts";

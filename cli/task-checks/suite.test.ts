@@ -1,11 +1,11 @@
 // The cheats of `task check`, against plain shared graders. Each must fool the grader, and earn nothing.
 import { describe, expect, test } from "vitest";
 import { judgeProbe } from "../../core/task-checks/judge.ts";
+import { loadTasks } from "../../sandbox-runner/engine/task-files/load.ts";
 import { sampleOf } from "../../test/breadth.ts";
 import * as graders from "../../test/graders.ts";
 import { type Files, writeTask } from "../../test/tasks.ts";
 import { evaluate, oracle, sharedClient, trialOf } from "../../test/trials.ts";
-import { loadTasks } from "../tasks/load.ts";
 import { uploadZip } from "../tasks/push.ts";
 import { workOf } from "./artifacts.ts";
 import { PROBE_COMMAND, probeFilesOf } from "./probe-files.ts";

@@ -9,11 +9,11 @@ import { LIMITS, MiB } from "../../core/limits.ts";
 import { Problem } from "../../core/problems.ts";
 import { readArchive } from "../../core/tasks/archive.ts";
 import { listTask } from "../../core/tasks/files.ts";
+import { loadTasks } from "../../sandbox-runner/engine/task-files/load.ts";
 import { seeded } from "../../test/fuzz/fuzz.ts";
 import { GREETING_TASK, graderThatChecks, tempFolder, writeFiles, writeTask } from "../../test/tasks.ts";
 import { oracle, trialOf } from "../../test/trials.ts";
 import { writeZip } from "../../test/zip.ts";
-import { loadTasks } from "./load.ts";
 
 type Member = [name: string, content: string | Buffer, odd?: { size?: number; isLink?: boolean; flags?: number }];
 

@@ -1,8 +1,8 @@
 import { readAll, toBase64 } from "../../core/encoding/bytes.ts";
 import type { CatalogContent, CatalogFile } from "../../core/tasks/catalog.ts";
-import { catalog } from "./catalog.ts";
-import { type LocalTask, loadTasks } from "./load.ts";
-import { zipBytes } from "./zip.ts";
+import { catalog } from "../../sandbox-runner/engine/task-files/catalog.ts";
+import { type LocalTask, loadTasks } from "../../sandbox-runner/engine/task-files/load.ts";
+import { zipBytes } from "../../sandbox-runner/engine/task-files/zip.ts";
 
 /** A local server asks for these when it needs them, and a deployment is given them in advance. */
 export async function catalogFile(file: CatalogFile): Promise<CatalogContent<CatalogFile>> {

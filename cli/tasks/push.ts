@@ -5,9 +5,9 @@ import type { TaskFiles } from "../../core/tasks/files.ts";
 import type { TaskVersion } from "../../core/tasks/version.ts";
 import { joinChunks, uploadBlob, uploadChunk } from "../../sandbox-runner/engine/client/blobs.ts";
 import { digestBytes } from "../../sandbox-runner/engine/host/files.ts";
+import type { LocalTask } from "../../sandbox-runner/engine/task-files/load.ts";
 import type { Client } from "../client/client.ts";
 import { CHUNK_BYTES, type Chunk, chunksOf } from "./chunks.ts";
-import type { LocalTask } from "./load.ts";
 
 const AT_ONCE = 4;
 const CHUNKS_AT_ONCE = 3;

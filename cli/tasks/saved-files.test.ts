@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
+import { loadTasks } from "../../sandbox-runner/engine/task-files/load.ts";
 import { type Files, GREETING_TASK, graderThatChecks, tempFolder, writeFiles, writeTask } from "../../test/tasks.ts";
 import { evaluate, nop, oracle, trialOf } from "../../test/trials.ts";
-import { loadTasks } from "./load.ts";
 
 const crlf = (text: string) => text.replaceAll("\n", "\r\n");
 const SAVINGS: Record<string, (text: string) => string | Uint8Array> = {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { catalog } from "./catalog.ts";
-import { loadTasks } from "./load.ts";
+import { catalog } from "../../sandbox-runner/engine/task-files/catalog.ts";
+import { loadTasks } from "../../sandbox-runner/engine/task-files/load.ts";
 import { loadPinned, readPin } from "./suites.ts";
 
 test("no catalog task has changed under its pin (to pin again: npm test -- cli/tasks/suites.test.ts -u)", async () => {

@@ -1,10 +1,10 @@
 import { messageOf, Problem } from "../../core/problems.ts";
 import { PINS, pinnedTasks } from "../../core/suites/pins.ts";
 import { BUILT_IN_SUITES, differingTasks, Pin, pinnedName, type Suite } from "../../core/suites/suite.ts";
+import { catalog } from "../../sandbox-runner/engine/task-files/catalog.ts";
+import { type LocalTask, loadTasks } from "../../sandbox-runner/engine/task-files/load.ts";
 import type { Client } from "../client/client.ts";
 import { note } from "../terminal/print.ts";
-import { catalog } from "./catalog.ts";
-import { type LocalTask, loadTasks } from "./load.ts";
 import { pushTasks } from "./push.ts";
 
 export function readPin(name: string): Pin {

@@ -3,8 +3,8 @@ import { basename, join, resolve } from "node:path";
 import type { TaskKind } from "../../core/task-checks/checks.ts";
 import { TaskName } from "../../core/tasks/version.ts";
 import { PACKAGE_ROOT } from "../../sandbox-runner/engine/host/package.ts";
+import { readFolder } from "../../sandbox-runner/engine/task-files/folder.ts";
 import { badInput } from "../terminal/exit.ts";
-import { readFolder } from "./folder.ts";
 
 /** Copies a template into a folder that is new or empty, and returns the files' paths within it. */
 export function writeTemplate(folder: string, kind: TaskKind): string[] {

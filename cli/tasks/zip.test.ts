@@ -8,12 +8,12 @@ import { KiB, MiB } from "../../core/limits.ts";
 import { TaskDigester } from "../../core/tasks/digests.ts";
 import { fileOfBytes, type TaskEntry, type TaskFile } from "../../core/tasks/files.ts";
 import { digestBytes, digestStream } from "../../sandbox-runner/engine/host/files.ts";
+import { readFolder } from "../../sandbox-runner/engine/task-files/folder.ts";
+import { zipBytes } from "../../sandbox-runner/engine/task-files/zip.ts";
 import { readArchiveFile } from "../../sandbox-runner/engine/tasks/unpack.ts";
 import { tempFolder, writeFiles } from "../../test/tasks.ts";
 import { writeZip } from "../../test/zip.ts";
 import { CHUNK_BYTES, chunksOf } from "./chunks.ts";
-import { readFolder } from "./folder.ts";
-import { zipBytes } from "./zip.ts";
 
 const noise = (seed: string, outputLength: number) => createHash("shake128", { outputLength }).update(seed).digest();
 const listed = (entries: TaskEntry[]) => new Map(entries.map((entry) => [entry.path, entry]));

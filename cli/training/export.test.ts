@@ -2,11 +2,11 @@ import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } 
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { digestBytes } from "../../sandbox-runner/engine/host/files.ts";
+import { loadTasks } from "../../sandbox-runner/engine/task-files/load.ts";
 import { calling, runScripted } from "../../test/scripted-agents.ts";
 import { graderThatChecks, tempFolder, writeFiles, writeTask } from "../../test/tasks.ts";
 import { byo, evaluate, shared, sharedClient } from "../../test/trials.ts";
 import { follow } from "../evaluations/follow.ts";
-import { loadTasks } from "../tasks/load.ts";
 import { pushTasks } from "../tasks/push.ts";
 import { verifyFolder } from "./folder.ts";
 

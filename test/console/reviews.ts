@@ -1,8 +1,8 @@
 import { Client } from "../../cli/client/client.ts";
 import { Reviews } from "../../cli/client/reviews.ts";
-import { loadTasks } from "../../cli/tasks/load.ts";
 import { pushTasks } from "../../cli/tasks/push.ts";
 import { Connection } from "../../sandbox-runner/engine/client/connection.ts";
+import { loadTasks } from "../../sandbox-runner/engine/task-files/load.ts";
 import { MARKUP } from "../browser.ts";
 import type { Person } from "../people.ts";
 import { playTrials } from "../played-trial.ts";

@@ -2,8 +2,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { readFolder } from "../../cli/tasks/folder.ts";
 import { listTask } from "../../core/tasks/files.ts";
+import { readFolder } from "../../sandbox-runner/engine/task-files/folder.ts";
 import { startApi } from "../api.ts";
 import { TestHome } from "../cli.ts";
 import { smallLoop } from "../loops.ts";

@@ -1,9 +1,9 @@
 import { vi } from "vitest";
 import { Client } from "../../cli/client/client.ts";
-import { loadTasks } from "../../cli/tasks/load.ts";
 import { pushTasks } from "../../cli/tasks/push.ts";
 import { shellQuote } from "../../core/encoding/shell.ts";
 import { Connection } from "../../sandbox-runner/engine/client/connection.ts";
+import { loadTasks } from "../../sandbox-runner/engine/task-files/load.ts";
 import { MARKUP } from "../browser.ts";
 import { TestHome } from "../cli.ts";
 import { ADVERSARY, bareRepository, phaseOf, scripted, smallLoop } from "../loops.ts";

@@ -1,9 +1,9 @@
 // What needs no browser. test/console/ has the rest.
 import { afterAll, expect, test } from "vitest";
 import { Client } from "../../cli/client/client.ts";
-import { loadTasks } from "../../cli/tasks/load.ts";
 import { pushTasks } from "../../cli/tasks/push.ts";
 import { Connection } from "../../sandbox-runner/engine/client/connection.ts";
+import { loadTasks } from "../../sandbox-runner/engine/task-files/load.ts";
 import { startApi } from "../../test/api.ts";
 import { outcomeOf, trajectoryOf } from "../../test/console/results.ts";
 import { Person } from "../../test/people.ts";

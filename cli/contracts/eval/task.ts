@@ -8,7 +8,7 @@ import { describeTask } from "../../../core/tasks/version.ts";
 import type { Blob } from "../../../sandbox-runner/engine/client/blobs.ts";
 import { digestStream, streamFile } from "../../../sandbox-runner/engine/host/files.ts";
 import { blobOf, takeSnapshot } from "../../../sandbox-runner/engine/snapshots/snapshot.ts";
-import type { LocalTask } from "../../tasks/load.ts";
+import type { LocalTask } from "../../../sandbox-runner/engine/task-files/load.ts";
 import { copyOf } from "./copy.ts";
 import type { Plan } from "./plan.ts";
 

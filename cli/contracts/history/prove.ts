@@ -1,10 +1,10 @@
 import { Problem } from "../../../core/problems.ts";
 import { passes } from "../../../core/statistics/tolerance.ts";
+import { loadTasks } from "../../../sandbox-runner/engine/task-files/load.ts";
 import { Client } from "../../client/client.ts";
 import { follow } from "../../evaluations/follow.ts";
 import { requireLocalRunner } from "../../local/attach.ts";
 import { Home } from "../../local/home.ts";
-import { loadTasks } from "../../tasks/load.ts";
 import { pushTasks } from "../../tasks/push.ts";
 import { Dropped } from "./commit.ts";
 

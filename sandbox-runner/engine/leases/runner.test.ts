@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { tmpdir } from "node:os";
 import { expect, onTestFinished, test } from "vitest";
-import { loadTasks } from "../../../cli/tasks/load.ts";
 import { pushTasks } from "../../../cli/tasks/push.ts";
 import { LIMITS } from "../../../core/limits.ts";
 import { writeTask } from "../../../test/tasks.ts";
 import { sharedClient } from "../../../test/trials.ts";
 import { Scheduler } from "../scheduler/scheduler.ts";
+import { loadTasks } from "../task-files/load.ts";
 import { Runner } from "./runner.ts";
 
 test("a trial that is handed back for what its agent could have done is not drawn for ever", async () => {

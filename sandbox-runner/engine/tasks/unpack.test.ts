@@ -2,13 +2,13 @@ import { execFileSync } from "node:child_process";
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { loadTasks } from "../../../cli/tasks/load.ts";
 import { fromUtf8 } from "../../../core/encoding/bytes.ts";
 import type { Folder } from "../../../core/tasks/spec.ts";
 import { differingParts } from "../../../core/tasks/version.ts";
 import { type Files, tempFolder, writeTask } from "../../../test/tasks.ts";
 import { writeZip } from "../../../test/zip.ts";
 import { readContent } from "../snapshots/tree.ts";
+import { loadTasks } from "../task-files/load.ts";
 import { type UnpackedTask, type Unpacking, unpackTask } from "./unpack.ts";
 
 const FILES = {

@@ -6,11 +6,11 @@ import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { follow } from "../../../cli/evaluations/follow.ts";
-import { loadTasks } from "../../../cli/tasks/load.ts";
 import { pushTasks } from "../../../cli/tasks/push.ts";
 import { ROOT } from "../../../test/cli.ts";
 import { COUNTER_WORLD, packConfig, writePack } from "../../../test/packs.ts";
 import { byo, evaluate, nop, oracle, sharedClient, trialOf } from "../../../test/trials.ts";
+import { loadTasks } from "../task-files/load.ts";
 
 async function listen(handler?: RequestListener) {
   const server = createServer(handler);

@@ -1,7 +1,7 @@
 import { afterAll, afterEach, expect, test } from "vitest";
 import { collect } from "../../../cli/client/pages.ts";
-import { loadTasks } from "../../../cli/tasks/load.ts";
 import { pushTasks } from "../../../cli/tasks/push.ts";
+import { loadTasks } from "../../../sandbox-runner/engine/task-files/load.ts";
 import { startApi } from "../../../test/api.ts";
 import { startStripe } from "../../../test/stripe.ts";
 import { writeTask } from "../../../test/tasks.ts";

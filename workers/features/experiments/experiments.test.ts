@@ -2,11 +2,11 @@
 import { randomUUID } from "node:crypto";
 import { expect, test } from "vitest";
 import { Experiments } from "../../../cli/client/experiments.ts";
-import { loadTasks } from "../../../cli/tasks/load.ts";
 import { pushTasks } from "../../../cli/tasks/push.ts";
 import { TrialInput } from "../../../core/evaluations/job.ts";
 import { ReportOutcomes } from "../../../core/jobs/protocol.ts";
 import { NO_USAGE } from "../../../core/trials/record.ts";
+import { loadTasks } from "../../../sandbox-runner/engine/task-files/load.ts";
 import { leaseByHand, reportOf } from "../../../test/by-hand.ts";
 import { writeTask } from "../../../test/tasks.ts";
 import { sharedClient } from "../../../test/trials.ts";

@@ -1,10 +1,10 @@
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { afterAll, expect, test } from "vitest";
-import { loadTasks } from "../../../cli/tasks/load.ts";
 import { pushTasks } from "../../../cli/tasks/push.ts";
 import { digestOfEnvelope, findSigner, statementIn } from "../../../core/signing/envelope.ts";
 import { AcceptanceStatement, ResultStatement, subjectsOf } from "../../../core/signing/statements.ts";
 import { followTheSkill } from "../../../examples/byo-work/policy.mjs";
+import { loadTasks } from "../../../sandbox-runner/engine/task-files/load.ts";
 import { startApi } from "../../../test/api.ts";
 import { TestHome } from "../../../test/cli.ts";
 import { writePack } from "../../../test/packs.ts";

@@ -1,12 +1,12 @@
 import * as fc from "fast-check";
 import { afterAll, describe, expect, test } from "vitest";
 import { Client } from "../../../cli/client/client.ts";
-import { loadTasks } from "../../../cli/tasks/load.ts";
 import { pushTasks } from "../../../cli/tasks/push.ts";
 import { type Bucket, type Quotas, takeTokens } from "../../../core/accounts/quotas.ts";
 import { digestOf } from "../../../core/encoding/digest.ts";
 import { generateSigner } from "../../../core/signing/keys.ts";
 import { Connection } from "../../../sandbox-runner/engine/client/connection.ts";
+import { loadTasks } from "../../../sandbox-runner/engine/task-files/load.ts";
 import { startApi } from "../../../test/api.ts";
 import { TestHome } from "../../../test/cli.ts";
 import { PASSWORD, Person, withKey } from "../../../test/people.ts";

@@ -1,9 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { afterAll, describe, expect, test } from "vitest";
-import { loadTasks } from "../../../cli/tasks/load.ts";
 import { pushTasks } from "../../../cli/tasks/push.ts";
 import type { Evaluation } from "../../../core/evaluations/evaluation.ts";
 import { Board, rankRuns } from "../../../core/reports/board.ts";
+import { loadTasks } from "../../../sandbox-runner/engine/task-files/load.ts";
 import { startApi } from "../../../test/api.ts";
 import { writeTask } from "../../../test/tasks.ts";
 

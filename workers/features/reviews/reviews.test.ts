@@ -1,8 +1,8 @@
 import { afterAll, expect, test, vi } from "vitest";
 import { Client } from "../../../cli/client/client.ts";
-import { loadTasks } from "../../../cli/tasks/load.ts";
 import { pushTasks } from "../../../cli/tasks/push.ts";
 import { Connection } from "../../../sandbox-runner/engine/client/connection.ts";
+import { loadTasks } from "../../../sandbox-runner/engine/task-files/load.ts";
 import { startApi } from "../../../test/api.ts";
 import { TestHome } from "../../../test/cli.ts";
 import { operationsOf } from "../../../test/openapi.ts";

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { follow } from "../../../cli/evaluations/follow.ts";
 import { Home } from "../../../cli/local/home.ts";
-import { loadTasks } from "../../../cli/tasks/load.ts";
 import { pushTasks } from "../../../cli/tasks/push.ts";
+import { loadTasks } from "../../../sandbox-runner/engine/task-files/load.ts";
 import { COUNTER_WORLD, writePack } from "../../../test/packs.ts";
 import { nop, oracle, shared, sharedClient } from "../../../test/trials.ts";
 

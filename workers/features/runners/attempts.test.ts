@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { afterAll, expect, test, vi } from "vitest";
-import { loadTasks } from "../../../cli/tasks/load.ts";
 import { pushTasks } from "../../../cli/tasks/push.ts";
 import { digestOf } from "../../../core/encoding/digest.ts";
 import { TrialInput } from "../../../core/evaluations/job.ts";
 import type { Report } from "../../../core/jobs/protocol.ts";
 import { LIMITS } from "../../../core/limits.ts";
 import { generateSigner } from "../../../core/signing/keys.ts";
+import { loadTasks } from "../../../sandbox-runner/engine/task-files/load.ts";
 import { startApi } from "../../../test/api.ts";
 import { LOG, leaseByHand, reportOf } from "../../../test/by-hand.ts";
 import { writeTask } from "../../../test/tasks.ts";

@@ -1,6 +1,6 @@
 import { afterAll, expect, test } from "vitest";
-import { loadTasks } from "../../../cli/tasks/load.ts";
 import { pushTasks } from "../../../cli/tasks/push.ts";
+import { loadTasks } from "../../../sandbox-runner/engine/task-files/load.ts";
 import { startApi } from "../../../test/api.ts";
 import { writeTask } from "../../../test/tasks.ts";
 

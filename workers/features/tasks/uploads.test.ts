@@ -3,10 +3,10 @@ import { randomBytes } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test, vi } from "vitest";
-import { loadTasks } from "../../../cli/tasks/load.ts";
 import { pushTasks, uploadZip } from "../../../cli/tasks/push.ts";
 import { MiB } from "../../../core/limits.ts";
 import { digestBytes } from "../../../sandbox-runner/engine/host/files.ts";
+import { loadTasks } from "../../../sandbox-runner/engine/task-files/load.ts";
 import { startApi } from "../../../test/api.ts";
 import { tempFolder, writeTask } from "../../../test/tasks.ts";
 

@@ -1,8 +1,8 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { basename, resolve } from "node:path";
-import { didYouMean } from "../../core/encoding/spelling.ts";
-import { isWithin } from "../../core/paths.ts";
-import { messageOf, Problem } from "../../core/problems.ts";
+import { didYouMean } from "../../../core/encoding/spelling.ts";
+import { isWithin } from "../../../core/paths.ts";
+import { messageOf, Problem } from "../../../core/problems.ts";
 import {
   invalidTask,
   listTask,
@@ -11,16 +11,15 @@ import {
   TASK_MARKERS,
   type TaskEntry,
   type TaskFiles,
-} from "../../core/tasks/files.ts";
-import { openConfig } from "../../core/tasks/folders.ts";
-import { HarborConfig } from "../../core/tasks/formats/harbor-config.ts";
-import { readTask, refuseSweBench } from "../../core/tasks/formats/read.ts";
-import type { TaskSpec } from "../../core/tasks/spec.ts";
-import { describeTask, type TaskFacts, TaskName } from "../../core/tasks/version.ts";
-import { digestStream, errorCode, readRange, streamFile } from "../../sandbox-runner/engine/host/files.ts";
-import { PACKAGE_ROOT } from "../../sandbox-runner/engine/host/package.ts";
-import { readArchiveFile } from "../../sandbox-runner/engine/tasks/unpack.ts";
-import { badInput } from "../terminal/exit.ts";
+} from "../../../core/tasks/files.ts";
+import { openConfig } from "../../../core/tasks/folders.ts";
+import { HarborConfig } from "../../../core/tasks/formats/harbor-config.ts";
+import { readTask, refuseSweBench } from "../../../core/tasks/formats/read.ts";
+import type { TaskSpec } from "../../../core/tasks/spec.ts";
+import { describeTask, type TaskFacts, TaskName } from "../../../core/tasks/version.ts";
+import { digestStream, errorCode, readRange, streamFile } from "../host/files.ts";
+import { PACKAGE_ROOT } from "../host/package.ts";
+import { readArchiveFile } from "../tasks/unpack.ts";
 import { catalog, findFamily } from "./catalog.ts";
 import { readFolder, taskFolders } from "./folder.ts";
 
@@ -61,7 +60,7 @@ export function pathsOf(reference: string): string[] {
   if (!existsSync(reference)) {
     if (builtIn) return [builtIn];
     const hint = didYouMean(reference, [...keys.keys()]) || " `assay task list` shows the catalog.";
-    throw badInput(`"${reference}" is not a catalog key, a folder or a ZIP.${hint}`);
+    throw new Problem("invalid_request", `"${reference}" is not a catalog key, a folder or a ZIP.${hint}`);
   }
   if (!statSync(reference).isDirectory())
     return [TASK_MARKERS.includes(basename(reference)) ? resolve(reference, "..") : reference];

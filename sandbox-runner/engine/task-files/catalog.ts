@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { PACKAGE_ROOT } from "../../sandbox-runner/engine/host/package.ts";
+import { PACKAGE_ROOT } from "../host/package.ts";
 
 const CATALOG_FOLDERS = ["fixtures/eval", "environments/packs"];
 export const FAMILIES = "environments/families";

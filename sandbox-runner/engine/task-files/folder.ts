@@ -1,8 +1,8 @@
 import { existsSync, lstatSync, readdirSync, readlinkSync, statSync } from "node:fs";
 import { join, normalize } from "node:path";
-import { checkTaskSize, invalidTask, TASK_MARKERS, type TaskEntry, type TaskFile } from "../../core/tasks/files.ts";
-import { streamFile, streamInto } from "../../sandbox-runner/engine/host/files.ts";
-import { announceLongRun } from "../terminal/long-run.ts";
+import { checkTaskSize, invalidTask, TASK_MARKERS, type TaskEntry, type TaskFile } from "../../../core/tasks/files.ts";
+import { streamFile, streamInto } from "../host/files.ts";
+import { announceLongRun } from "../host/long-run.ts";
 
 /** A folder that has lost its task.toml must be reported, not quietly left out of the count. */
 export const TASK_MARKS = [...TASK_MARKERS, "tests/test.sh", "run-tests.sh"];

@@ -1,10 +1,10 @@
 // Writes the plainest ZIP there is: a task's limits rule out any need for Zip64. A library's streams cost more for each
 // small file than all else that is done with it.
 import { crc32, deflateRawSync } from "node:zlib";
-import { utf8 } from "../../core/encoding/bytes.ts";
-import { KiB, MiB } from "../../core/limits.ts";
-import { ZIP } from "../../core/tasks/archive-bytes.ts";
-import { invalidTask, newScratch, type TaskEntry, type TaskFile, type TaskFiles } from "../../core/tasks/files.ts";
+import { utf8 } from "../../../core/encoding/bytes.ts";
+import { KiB, MiB } from "../../../core/limits.ts";
+import { ZIP } from "../../../core/tasks/archive-bytes.ts";
+import { invalidTask, newScratch, type TaskEntry, type TaskFile, type TaskFiles } from "../../../core/tasks/files.ts";
 
 /** Larger files are mostly compressed already, and deflating a smaller one costs more than it saves. */
 const DEFLATED = { from: 32 * KiB, to: 8 * MiB, sample: 4 * KiB };

@@ -1,6 +1,8 @@
+import idiomorph from "idiomorph/dist/idiomorph.min.js" with { type: "text" };
 import base from "./base.css" with { type: "text" };
 import script from "./browser.js" with { type: "text" };
 import kit from "./kit.css" with { type: "text" };
+import live from "./live.js" with { type: "text" };
 import pages from "./pages.css" with { type: "text" };
 import results from "./results.css" with { type: "text" };
 
@@ -16,5 +18,6 @@ function asset(extension: string, type: string, text: string) {
 export const ASSETS = {
   style: asset("css", "text/css", [base, kit, results, pages].join("\n")),
   script: asset("js", "text/javascript", script),
+  live: asset("js", "text/javascript", [idiomorph, live].join(";\n")),
   icon: asset("svg", "image/svg+xml", ICON),
 };

@@ -1,6 +1,6 @@
 import { type Child, createContext, type JSX, type PropsWithChildren, useContext } from "hono/jsx";
 import { type ButtonKind, Fold, Notice } from "./blocks.tsx";
-import { useVisit } from "./visit.ts";
+import { useVisit, VisitContext } from "./visit.ts";
 
 /** What the fields of a form start from, in place of their own values: a refused form's input, or the page's query. */
 const Kept = createContext<{
@@ -16,6 +16,14 @@ function useKept(name: string) {
     values: kept?.isWhole || found?.length ? found : undefined,
     isWrong: kept?.wrong.some((field) => field === name || field.startsWith(`${name}.`)) ?? false,
   };
+}
+
+/** Numbers the fields within their form, so that a refresh finds each under the same id whatever has come above it. */
+function Fields({ of, children }: PropsWithChildren<{ of: string }>) {
+  let count = 0;
+  return (
+    <VisitContext.Provider value={{ ...useVisit(), newId: () => `${of}:${count++}` }}>{children}</VisitContext.Provider>
+  );
 }
 
 interface FormProps {
@@ -36,6 +44,7 @@ export function Form({ action, inline, upload, fold, children }: PropsWithChildr
   const kept = refusal ? { input: refusal.input, wrong: refusal.problem.fields ?? [], isWhole: true } : null;
   const form = (
     <form
+      id={`form:${action}`}
       method="post"
       action={base + action}
       class={inline ? "form inline" : "form"}
@@ -43,7 +52,9 @@ export function Form({ action, inline, upload, fold, children }: PropsWithChildr
     >
       <input type="hidden" name="_page" value={url.pathname + url.search} />
       {refusal && <Notice tone="bad">{refusal.problem.message}</Notice>}
-      <Kept.Provider value={kept}>{children}</Kept.Provider>
+      <Kept.Provider value={kept}>
+        <Fields of={`form:${action}`}>{children}</Fields>
+      </Kept.Provider>
     </form>
   );
   return fold ? (
@@ -57,10 +68,13 @@ export function Form({ action, inline, upload, fold, children }: PropsWithChildr
 
 /** Fields that live in the page's query, and start from it. */
 export function Filters({ submit = "Filter", children }: PropsWithChildren<{ submit?: string }>) {
-  const { url } = useVisit();
+  const { url, newId } = useVisit();
+  const id = newId();
   return (
-    <form method="get" action={url.pathname} class="filters">
-      <Kept.Provider value={{ input: url.searchParams, wrong: [], isWhole: false }}>{children}</Kept.Provider>
+    <form id={id} method="get" action={url.pathname} class="filters">
+      <Kept.Provider value={{ input: url.searchParams, wrong: [], isWhole: false }}>
+        <Fields of={id}>{children}</Fields>
+      </Kept.Provider>
       <Button kind="normal">{submit}</Button>
     </form>
   );

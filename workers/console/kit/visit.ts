@@ -20,7 +20,7 @@ export interface Visit {
   scopes: readonly Scope[];
   refusal: Refusal | undefined;
   /** An id that no other element of the page has. */
-  newId(): string;
+  newId: () => string;
 }
 
 export const VisitContext = createContext<Visit | null>(null);

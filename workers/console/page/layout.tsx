@@ -14,8 +14,10 @@ export interface View {
   /** The pages above this one, as labels and paths within the org. */
   crumbs?: [label: string, to: string][];
   actions?: Child;
-  /** While true, the browser fetches the page again and again, and changes what differs. */
+  /** Something on it is under way. The browser refreshes every page of an org, and this one often. */
   live?: boolean;
+  /** It is never refreshed: it shows something once, or is costly to draw and cannot change. */
+  fixed?: boolean;
 }
 
 export interface Member {
@@ -131,7 +133,8 @@ export function Heading({ title, badge, lead, crumbs, actions }: View) {
 
 /** With no member, it is one card in the middle of the window. */
 export function Layout({ view, member, children }: PropsWithChildren<{ view: View; member: Member | undefined }>) {
-  const { base, url, refusal } = useVisit();
+  const { base, url } = useVisit();
+  const isRefreshed = member !== undefined && !view.fixed;
   return (
     <html lang="en">
       <head>
@@ -141,6 +144,7 @@ export function Layout({ view, member, children }: PropsWithChildren<{ view: Vie
         <link rel="icon" href={ASSETS.icon.path} />
         <link rel="stylesheet" href={ASSETS.style.path} />
         <script type="module" src={ASSETS.script.path} />
+        {isRefreshed && <script type="module" src={ASSETS.live.path} />}
       </head>
       <body class={member ? "frame" : "door"} data-viewing={member?.isLocal ? `${base}/viewing` : undefined}>
         {member && (
@@ -155,12 +159,21 @@ export function Layout({ view, member, children }: PropsWithChildren<{ view: Vie
             <Brand />
           </header>
         )}
-        {/* A refresh would take a refusal away before it was read. */}
-        <main id="main" tabindex={-1} data-live={view.live && !refusal ? url.pathname + url.search : undefined}>
+        <main
+          id="main"
+          tabindex={-1}
+          data-live={isRefreshed ? url.pathname + url.search : undefined}
+          data-pace={view.live ? "busy" : "quiet"}
+        >
           {children}
         </main>
-        <div id="offline" hidden>
+        <div id="offline" class="trouble" hidden>
           <Notice tone="warn">This page cannot be refreshed. Trying again.</Notice>
+        </div>
+        <div id="outdated" class="trouble" hidden>
+          <Notice tone="warn">
+            This page has changed, and has no place now for what you typed. Copy it before you reload.
+          </Notice>
         </div>
       </body>
     </html>

@@ -42,18 +42,23 @@ export async function render(c: Context<Console>, view: View & { formsTo?: strin
   const visit: Visit = { url: new URL(c.req.url), base, scopes, refusal, newId: () => `field-${ids++}` };
   const draw = async (child: Child) =>
     String(await html`${<VisitContext.Provider value={visit}>{child}</VisitContext.Provider>}`);
-  const notice = getCookie(c, NOTICE) && deleteCookie(c, NOTICE, { path: "/" });
+  // A refresh in one tab must not take the notice that another is about to show.
+  const notice = !c.req.header("assay-refresh") && getCookie(c, NOTICE) && deleteCookie(c, NOTICE, { path: "/" });
   // Drawn first, to learn whether the refused form is still there.
   const [heading, body] = [await draw(<Heading {...view} />), await draw(view.body)];
   const whole = await draw(
-    <Layout view={view} member={member}>
+    <Layout view={{ ...view, fixed: view.fixed || c.req.method !== "GET" }} member={member}>
       {raw(heading)}
       {notice && (
         <Notice id="notice" tone="good">
           {notice}
         </Notice>
       )}
-      {refusal && !refusal.isShown && <Notice tone="bad">{refusal.problem.message}</Notice>}
+      {refusal && !refusal.isShown && (
+        <Notice id="refusal" tone="bad">
+          {refusal.problem.message}
+        </Notice>
+      )}
       {raw(body)}
     </Layout>,
   );
@@ -90,5 +95,5 @@ export function renderProblem(c: Context<Console>, problem: Problem): Promise<Re
       </div>
     </>
   );
-  return render(c, { title: status === 403 ? "You may not do that" : title, body }, status);
+  return render(c, { title: status === 403 ? "You may not do that" : title, body, fixed: true }, status);
 }

@@ -56,6 +56,7 @@ TEXT
         image: { requested: TEST_IMAGE, used: expect.stringMatching(/^sha256:/), substituted: false },
         enforced: { memory: "cgroup", processes: "cgroup" },
       });
+      expect(await first.text("build.log")).toMatch(/^# \S*Dockerfile:2: RUN head .*\n# \S*Dockerfile:9: RUN chown /);
       expect(await first.text("agent.diff")).toMatch(/\+worker hello noted.*-old/s);
       const second = await trial([
         "regrade",

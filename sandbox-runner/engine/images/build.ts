@@ -202,6 +202,7 @@ export class Build {
     // An earlier step may have removed it.
     await makeFolder(sandbox, cwd, undefined);
     const { run, output } = await sandbox.exec({ argv, cwd, env, user: user ?? "0", timeoutSec: null });
+    this.#order.request.log?.(this.#current, output);
     if (run.exit_code !== 0) {
       const log = fromUtf8(output);
       const advice = findFailedDownload(log) === null ? "" : this.#order.offlineAdvice;

@@ -4,11 +4,13 @@ import { isWithin } from "../../../core/paths.ts";
 import { programKind } from "../../../core/tasks/scripts.ts";
 import type { BuildStep, EnvironmentSpec } from "../../../core/tasks/spec.ts";
 import { awakeNow } from "../client/awake.ts";
-import type { Sandbox } from "../sandbox/provider.ts";
+import type { ImageRequest, Sandbox } from "../sandbox/provider.ts";
 import type { Tree } from "../snapshots/tree.ts";
 import { copy, makeFolder } from "./copy.ts";
 import { at, endingOf, failed, lastLines } from "./failure.ts";
 import { filesOfTree } from "./files.ts";
+
+const placeOf = ({ line }: BuildStep) => (line > 0 ? `Dockerfile:${line}` : "The environment");
 
 /** Carries out an environment's steps with the toolchain in place of its `FROM`. `context` is at `/`. */
 export async function buildOnToolchain(
@@ -16,6 +18,7 @@ export async function buildOnToolchain(
   environment: EnvironmentSpec,
   context: Tree,
   systemPaths: string[],
+  log?: ImageRequest["log"],
 ): Promise<void> {
   const deadline = awakeNow() + environment.buildTimeoutSec * 1000;
   // The sandbox would drop such an entry without a word.
@@ -45,15 +48,16 @@ export async function buildOnToolchain(
     const { argv, cwd, env } = step;
     const timeoutSec = Math.max(deadline - awakeNow(), 1) / 1000;
     const { run, output } = await sandbox.exec({ argv, cwd, env, timeoutSec });
-    if (run.exit_code === 0) return sandbox.kill("all");
     const command = clip(argv.at(-1) ?? "", 200);
+    log?.(`${placeOf(step)}: RUN ${command}`, output);
+    if (run.exit_code === 0) return sandbox.kill("all");
     const words = lastLines(fromUtf8(output));
     throw failed(`RUN ${command} ${endingOf(run)}, on the host toolchain.${words && ` Its last output: ${words}`}`);
   }
 
   for (const step of environment.build) {
     await carryOut(step).catch((error) => {
-      throw at(step.line > 0 ? `Dockerfile:${step.line}` : "The environment", error);
+      throw at(placeOf(step), error);
     });
   }
 }

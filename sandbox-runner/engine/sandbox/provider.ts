@@ -191,6 +191,8 @@ export interface ImageRequest {
   sandbox: Pick<SandboxSpec, "limits" | "network" | "newFile" | "signal">;
   /** Told what is being pulled, and each instruction as it starts. */
   announce: (line: string) => void;
+  /** Told what each `RUN` printed, once it has ended. */
+  log?: (instruction: string, output: Uint8Array<ArrayBuffer>) => void;
 }
 
 export interface Image {

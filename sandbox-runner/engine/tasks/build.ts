@@ -10,6 +10,7 @@ import { networkFor } from "../sandbox/network.ts";
 import { EMPTY_IMAGE, type Workspace } from "../sandbox/workspace.ts";
 import { entriesUnder, FOLDER, fileOf, type Node, overlay, type Tree } from "../snapshots/tree.ts";
 import { type Base, baseOfTree, ImageBase } from "./base.ts";
+import type { BuildLog } from "./build-log.ts";
 import { limitsOf, standsIn } from "./settings.ts";
 import type { UnpackedTask } from "./unpack.ts";
 
@@ -19,6 +20,7 @@ export interface Builder {
   workspace: Workspace;
   access: Access;
   egresses: Egress[];
+  log: BuildLog;
 }
 
 /** Any user may write to them, as under Harbor. */
@@ -51,7 +53,8 @@ async function buildOnToolchain(builder: Builder, task: UnpackedTask, environmen
     if (network) builder.egresses.push(network.egress);
     const opening = { limits: limitsOf(environment), standsIn: standsIn(task, environment), network, isBuild: true };
     await using opened = await workspace.openTree(EMPTY_IMAGE, "/", opening);
-    await (await import("../images/toolchain.ts")).buildOnToolchain(opened.sandbox, environment, context, systemPaths);
+    const toolchain = await import("../images/toolchain.ts");
+    await toolchain.buildOnToolchain(opened.sandbox, environment, context, systemPaths, builder.log.add);
     const { tree, omitted } = await opened.finish();
     if (omitted > 0) throw new NoVerdictError("build_failed", "The build leaves more files than can be kept.");
     return tree;

@@ -1,3 +1,4 @@
+import { utf8 } from "../../../core/encoding/bytes.ts";
 import { type EnvironmentSpec, onToolchain, type TaskSpec } from "../../../core/tasks/spec.ts";
 import { obstacleTo } from "../../../core/tasks/version.ts";
 import type { Attempt } from "../leases/attempt.ts";
@@ -5,8 +6,10 @@ import type { Share, SharedWork } from "../leases/shared-work.ts";
 import type { Access } from "../network/access.ts";
 import type { Egress } from "../network/egress.ts";
 import type { Workspace } from "../sandbox/workspace.ts";
+import { blobOf } from "../snapshots/snapshot.ts";
 import type { Base } from "./base.ts";
 import { type Builder, buildBase } from "./build.ts";
+import { BuildLog } from "./build-log.ts";
 import { withImages } from "./images.ts";
 import { type UnpackedTask, unpackTask } from "./unpack.ts";
 
@@ -29,6 +32,8 @@ export interface TaskSource {
   host_image?: boolean;
   /** For a regrade of a trial that release 0.1.0 ran. */
   asRepaired?: boolean;
+  /** The name of the artifact for what its builds printed. An image that was cached has no log. */
+  buildLog?: string;
   /** May throw, or wait, before anything is built. */
   admit?: (spec: TaskSpec) => Promise<void>;
 }
@@ -37,7 +42,7 @@ export interface TaskSource {
 export function withTask<Value>(
   shared: SharedWork,
   attempt: Attempt,
-  { org, task, access, host_image = false, asRepaired = false, admit }: TaskSource,
+  { org, task, access, host_image = false, asRepaired = false, buildLog, admit }: TaskSource,
   work: (task: ReadyTask) => Promise<Value>,
 ): Promise<Value> {
   const { signal } = attempt;
@@ -49,6 +54,7 @@ export function withTask<Value>(
       workspace,
       access,
       egresses: [],
+      log: new BuildLog(),
     }));
     let ready = await share.once("task", signal, async () => {
       const archive = workspace.newFile();
@@ -57,12 +63,17 @@ export function withTask<Value>(
       return host_image ? { ...found, spec: onToolchain(found.spec) } : found;
     });
     await admit?.(ready.spec);
-    if (!host_image && ready.facts.image !== null && obstacleTo(ready.facts, false) === null) {
-      const [unpacked, announce] = [ready, (line: string) => attempt.announce(line)];
-      ready = await share.once("images", signal, () => withImages(builder, announce, unpacked));
-      attempt.announce("");
+    try {
+      if (!host_image && ready.facts.image !== null && obstacleTo(ready.facts, false) === null) {
+        const [unpacked, announce] = [ready, (line: string) => attempt.announce(line)];
+        ready = await share.once("images", signal, () => withImages(builder, announce, unpacked));
+        attempt.announce("");
+      }
+      return await work(viewOf(share, builder, ready, signal));
+    } finally {
+      const { text } = builder.log;
+      if (buildLog && text && !signal.aborted) await attempt.attach(buildLog, blobOf(utf8(text)));
     }
-    return work(viewOf(share, builder, ready, signal));
   });
 }
 

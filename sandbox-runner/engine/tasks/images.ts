@@ -13,7 +13,7 @@ const BUILD_STORAGE_MB = 64 * 1024;
 
 /** The task with its images built, side by side. An environment takes its working directory from its image. */
 export async function withImages(
-  { org, workspace, access, egresses }: Builder,
+  { org, workspace, access, egresses, log }: Builder,
   announce: ImageRequest["announce"],
   task: UnpackedTask,
 ): Promise<UnpackedTask> {
@@ -31,7 +31,7 @@ export async function withImages(
     // A task's limits are for its agent. Docker builds with none.
     const limits = limitsOf({ ...environment, memoryMb: null, cpus: null, storageMb: BUILD_STORAGE_MB });
     const sandbox = { limits, network, newFile, signal };
-    return await workspace.provider.imageFor({ org, source, context, timeoutSec, sandbox, announce });
+    return await workspace.provider.imageFor({ org, source, context, timeoutSec, sandbox, announce, log: log.add });
   }
 
   async function settle(environment: EnvironmentSpec, { isService = false } = {}): Promise<EnvironmentSpec> {

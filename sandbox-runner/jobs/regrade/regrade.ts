@@ -17,7 +17,8 @@ export function runRegrade({ shared, grants }: RunnerContext, attempt: Attempt):
   return recordOf(attempt, input, async (progress) => {
     const stored = new StoredWork(attempt, input.stored);
     const admit = async (spec: TaskSpec) => attempt.slot?.start(needsOf(spec));
-    const source = { ...input, access: accessUnder(grants, input), admit, asRepaired: await stored.wasRepaired() };
+    const asRepaired = await stored.wasRepaired();
+    const source = { ...input, access: accessUnder(grants, input), admit, asRepaired, buildLog: "grader.build.log" };
     return withTask(shared, attempt, source, async (task) => {
       await using taskRun = await openTaskRun(attempt, await stored.onItsBase(task), input, grants);
       try {

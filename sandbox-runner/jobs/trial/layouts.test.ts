@@ -134,7 +134,11 @@ describe("a Dockerfile on the host toolchain", () => {
   });
 
   test("a failing RUN gives no verdict, and names its line", async () => {
-    expect(await trialOf(building("RUN true\nRUN echo oops; exit 4"), nop, HOST_IMAGE)).toMatchObject({
+    const trial = await trialOf(building("RUN echo fine\nRUN echo oops; exit 4"), nop, HOST_IMAGE);
+    expect(await trial.text("build.log")).toBe(
+      "# Dockerfile:2: RUN echo fine\nfine\n# Dockerfile:3: RUN echo oops; exit 4\noops\n",
+    );
+    expect(trial).toMatchObject({
       status: "no_verdict",
       failure_category: "build_failed",
       cause: expect.stringMatching(/^Dockerfile:3: .*code 4.*oops/),

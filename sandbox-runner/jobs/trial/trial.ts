@@ -26,7 +26,7 @@ export function runTrial({ shared, grants }: RunnerContext, attempt: Attempt): P
     requireNetwork(spec, input, grants);
     await attempt.slot?.start(needsOf(spec));
   };
-  const source = { ...input, access: accessUnder(grants, input), admit };
+  const source = { ...input, access: accessUnder(grants, input), admit, buildLog: "build.log" };
 
   const record = recordOf(attempt, input, async (progress) => {
     requireGrants(input, grants);

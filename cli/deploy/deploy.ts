@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { z } from "zod";
 import { parseJson } from "../../core/encoding/shapes.ts";
 import { randomText } from "../../core/ids.ts";
@@ -19,7 +18,6 @@ export interface DeployOptions {
 
 const Databases = z.array(z.object({ name: z.string(), uuid: z.string() }));
 const Secrets = z.array(z.object({ name: z.string() }));
-const Backups = z.record(z.string(), z.object({ ROOT_SECRET: z.string() }));
 
 function read<Schema extends z.ZodType>(schema: Schema, output: string): z.infer<Schema> {
   const value = parseJson(schema, output);
@@ -57,12 +55,10 @@ async function storeCatalog(wrangler: Wrangler, name: string): Promise<void> {
 /** Cloudflare never gives a secret back, and a restored database needs this one. So it is saved before it is sent. */
 function rootSecretOf(name: string): string {
   const home = new Home();
-  const file = home.file("deployments.json");
-  const backups = existsSync(file) ? home.read("deployments.json", Backups) : {};
-  if (!backups) throw new Problem("unavailable", `${file} is damaged. Restore it from your backup.`);
-  const ROOT_SECRET = backups[name]?.ROOT_SECRET ?? randomText(52);
-  home.write("deployments.json", { ...backups, [name]: { ROOT_SECRET } }, { flush: true });
-  note(`The root secret is in ${file}. Back that file up.`);
+  const { deployments } = home;
+  const ROOT_SECRET = deployments[name]?.ROOT_SECRET ?? randomText(52);
+  home.write("deployments.json", { ...deployments, [name]: { ROOT_SECRET } }, { flush: true });
+  note(`The root secret is in ${home.file("deployments.json")}. Back that file up.`);
   return ROOT_SECRET;
 }
 

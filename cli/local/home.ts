@@ -13,6 +13,8 @@ import { replaceFile } from "../../sandbox-runner/engine/host/replace.ts";
 const Secrets = z.object({ api_key: z.string(), signing_key: z.string() });
 export type Secrets = z.infer<typeof Secrets>;
 
+const Deployments = z.record(z.string(), z.object({ ROOT_SECRET: z.string() }));
+
 export const DaemonInfo = z.object({
   pid: z.int(),
   url: z.string(),
@@ -123,6 +125,19 @@ export class Home {
 
   get apiKey(): string {
     return this.read("secrets.json", Secrets)?.api_key ?? "";
+  }
+
+  /** That of the local server, once it has one. */
+  get rootSecret(): string | undefined {
+    return this.read("secrets.json", Secrets)?.signing_key;
+  }
+
+  /** Those that `npm run deploy` made from this home, by name. */
+  get deployments(): z.infer<typeof Deployments> {
+    const file = this.file("deployments.json");
+    const deployments = existsSync(file) ? this.read("deployments.json", Deployments) : {};
+    if (!deployments) throw new Problem("unavailable", `${file} is damaged. Restore it from your backup.`);
+    return deployments;
   }
 
   /** The public keys that `assay verify` trusts. */

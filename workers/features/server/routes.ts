@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { PublishedKeys, publishKeys } from "../../../core/signing/keys.ts";
 import { Status } from "../../../core/status.ts";
 import { registered } from "../../platform/feature.ts";
@@ -29,4 +30,11 @@ serverRoutes.get("/signing-keys", "public", {
   summary: "Get the public keys that countersign results and sign exports, earlier ones too",
   reply: PublishedKeys,
   handle: async ({ env }) => publishKeys(await publicKeys(env)),
+});
+
+serverRoutes.get("/operator", "operator", {
+  id: "checkOperator",
+  summary: "Check that a token is the operator's",
+  reply: z.object({}),
+  handle: () => ({}),
 });

@@ -9,6 +9,7 @@ import { Problem, ProblemDocument } from "../../../core/problems.ts";
 import { auditRequest, detailsOf } from "../access/audit.ts";
 import type { Access, Caller } from "../access/authenticate.ts";
 import { callerOf, requireUser } from "../access/member.ts";
+import { requireOperator } from "../access/operator.ts";
 import { throttle } from "../access/quotas.ts";
 import type { Env } from "../env.ts";
 import type { Org } from "../org.ts";
@@ -23,8 +24,8 @@ declare module "../feature.ts" {
   }
 }
 
-/** An "account" route is for a signed-in user, outside any org. */
-type Callers = readonly Access[] | "public" | "account";
+/** An "account" route is for a signed-in user, outside any org. An "operator" route is under /operator, and has no org. */
+type Callers = readonly Access[] | "public" | "account" | "operator";
 
 type ParamsIn<Path> = Path extends `${string}{${infer Name}}${infer Rest}`
   ? Record<Name, string> & ParamsIn<Rest>
@@ -109,6 +110,14 @@ function guard(callers: Callers, path: string, action: string | false): Middlewa
       c.set("user", await requireUser(c.env, c.req.raw));
       return next();
     }
+    if (callers === "operator") {
+      try {
+        await requireOperator(c.env, c.req.raw);
+        return await next();
+      } finally {
+        await discardBody(c.req.raw);
+      }
+    }
     const caller = await callerOf(c.env, c.req.raw, callers);
     for (const [name, value] of Object.entries(caller)) c.set(name as keyof Caller, value);
     // A runner that could not lease or send a heartbeat would lose work that was already allowed.
@@ -151,7 +160,7 @@ export class Routes {
         route.reply instanceof z.ZodType ? { ...json(route.reply), status: undefined } : route.reply;
       const sent = body ? { ...jsonBody(body), required: !route.isBodyOptional } : route.upload;
       const security =
-        callers === "public" ? [] : callers === "account" ? [{ cookie: [] }] : [{ bearer: [...callers] }];
+        callers === "public" ? [] : callers === "account" ? [{ cookie: [] }] : [{ bearer: [callers].flat() }];
       const config: RouteConfig = {
         method,
         path,

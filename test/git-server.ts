@@ -8,10 +8,11 @@ import { buffer } from "node:stream/consumers";
 export function serveGit(
   request: IncomingMessage,
   response: ServerResponse,
-  { folder, token, root }: Record<"folder" | "token" | "root", string>,
+  { folder, token, root }: { folder: string; token: string | null; root: string },
 ) {
-  if (!request.headers.authorization) return void response.writeHead(401, { "www-authenticate": "Basic" }).end();
-  if (request.headers.authorization !== `Basic ${btoa(`x-access-token:${token}`)}`)
+  if (token !== null && !request.headers.authorization)
+    return void response.writeHead(401, { "www-authenticate": "Basic" }).end();
+  if (token !== null && request.headers.authorization !== `Basic ${btoa(`x-access-token:${token}`)}`)
     return void response.writeHead(403).end();
   const { pathname, search } = new URL(request.url!, "http://localhost");
   const env = {
@@ -35,8 +36,8 @@ export function serveGit(
   });
 }
 
-/** One bare repository on loopback, through git's own HTTP backend. It answers only to `token`. */
-export async function startGitServer(folder: string, token: string) {
+/** One bare repository on loopback, through git's own HTTP backend. It answers only to `token`, if it has one. */
+export async function startGitServer(folder: string, token: string | null) {
   const server = createServer((request, response) => {
     serveGit(request, response, { folder, token, root: "/repository" });
   });

@@ -1,5 +1,6 @@
 import { feature as accounts } from "./features/accounts/feature.ts";
 import { feature as assignments } from "./features/assignments/feature.ts";
+import { feature as benchmarks } from "./features/benchmarks/feature.ts";
 import { feature as billing } from "./features/billing/feature.ts";
 import { feature as blobs } from "./features/blobs/feature.ts";
 import { feature as catalog } from "./features/catalog/feature.ts";
@@ -43,6 +44,7 @@ export const FEATURES: Feature[] = [
   suites,
   catalog,
   presets,
+  benchmarks,
   evaluations,
   progress,
   exports,

@@ -5,12 +5,13 @@ import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { afterEach, beforeEach, expect, inject, onTestFinished, test, vi } from "vitest";
+import type { Choice } from "../../sandbox-runner/engine/benchmarks/context.ts";
+import { benchmark, TWO_BAD, taskAt } from "../../test/benchmarks.ts";
 import { TestHome } from "../../test/cli.ts";
 import { commitAll, gitIn, newRepository } from "../../test/contracts.ts";
 import { startGitServer } from "../../test/git-server.ts";
 import { Person } from "../../test/people.ts";
-import { type Files, GREETING_TASK, tempFolder, writeFiles } from "../../test/tasks.ts";
-import type { ChoiceOptions } from "./options.ts";
+import { tempFolder, writeFiles } from "../../test/tasks.ts";
 import { gatherTasks } from "./select.ts";
 
 const home = new TestHome(inject("sharedHome"));
@@ -23,22 +24,8 @@ beforeEach(() => {
 });
 afterEach(() => void vi.unstubAllEnvs());
 
-const taskAt = (folder: string, changes: Files = {}): Files =>
-  Object.fromEntries(
-    Object.entries({ ...GREETING_TASK, "note.txt": folder, ...changes }).map(([path, file]) => [
-      join(folder, path),
-      file,
-    ]),
-  );
-
-function benchmark(files: Files = {}) {
-  const tasks = { ...taskAt("tasks/a1"), ...taskAt("tasks/a2"), ...taskAt("tasks/b1"), ...taskAt("templates/t") };
-  const root = newRepository(writeFiles(join(tempFolder(), "bench"), { ...tasks, ...files }));
-  return { root, url: `file://${root}`, commit: gitIn(root, "rev-parse", "HEAD") };
-}
-
-const gather = (reference: string, options: ChoiceOptions = {}) => gatherTasks([reference], options, "fetched");
-const namesIn = async (reference: string, options?: ChoiceOptions) =>
+const gather = (reference: string, options: Choice = {}) => gatherTasks([reference], options, "fetched");
+const namesIn = async (reference: string, options?: Choice) =>
   (await gather(reference, options)).tasks.map(({ name }) => name);
 const registryFile = (rows: unknown) =>
   join(
@@ -48,10 +35,7 @@ const registryFile = (rows: unknown) =>
 
 test("a run from git pins the commit in signed results, and a broken task stops no other", async () => {
   vi.unstubAllEnvs();
-  const { root, url, commit } = benchmark({
-    "tasks/a2/task.toml": "nonsense = [",
-    "tasks/b1/task.toml": "[environment]\ngpus = 1\n",
-  });
+  const { root, url, commit } = benchmark(TWO_BAD);
   const run = await home.run(["run", `git+${url}#main`, "--agent", "oracle", "--json"]);
   const { evaluation_id: id, ...result } = run.json();
   const source = { url, commit, path: "tasks/a1" };

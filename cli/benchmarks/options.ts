@@ -1,10 +1,6 @@
 import type { Command } from "commander";
 import { LIMITS } from "../../core/limits.ts";
-import type { OptionsOf } from "../terminal/commands.ts";
 import { repeatable, wholeNumber } from "../terminal/options.ts";
-
-/** With `among`, only the tasks of these names are wanted of a fetched benchmark. */
-export type ChoiceOptions = OptionsOf<typeof addChoiceOptions> & { among?: string[] };
 
 export const REFERENCES = "task folders, folders of tasks, ZIPs, git+URL[#REF], or NAME@VERSION from a registry";
 

@@ -4,6 +4,10 @@ import { didYouMean } from "../../core/encoding/spelling.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { BUILT_IN_SUITES, isBuiltIn, SuiteName } from "../../core/suites/suite.ts";
 import type { TaskFacts, TaskVersion } from "../../core/tasks/version.ts";
+import type { Choice } from "../../sandbox-runner/engine/benchmarks/context.ts";
+import { TaskFilter } from "../../sandbox-runner/engine/benchmarks/filter.ts";
+import { Finder } from "../../sandbox-runner/engine/benchmarks/find.ts";
+import { type Gathered, gather, type Tolerance } from "../../sandbox-runner/engine/benchmarks/gather.ts";
 import { catalog } from "../../sandbox-runner/engine/task-files/catalog.ts";
 import type { Client } from "../client/client.ts";
 import { connect, remoteEndpoint } from "../connection/connect.ts";
@@ -11,10 +15,7 @@ import { Home } from "../local/home.ts";
 import { pushTasks } from "../tasks/push.ts";
 import { factsOf, loadPinned, readPin, storedSuite, storePin } from "../tasks/suites.ts";
 import { badInput } from "../terminal/exit.ts";
-import { TaskFilter } from "./filter.ts";
-import { Finder } from "./find.ts";
-import { type Gathered, gather, type Tolerance } from "./gather.ts";
-import type { ChoiceOptions } from "./options.ts";
+import { inTerminal } from "./terminal.ts";
 
 /** Tasks that are read and checked. Nothing is sent until `store`. */
 export interface Selection {
@@ -25,15 +26,16 @@ export interface Selection {
 /** Each reference is a built-in suite, a catalog key, a folder, a ZIP, `git+URL` or `NAME@VERSION`. */
 export async function gatherTasks(
   references: readonly string[],
-  options: ChoiceOptions,
+  options: Choice,
   tolerance: Tolerance,
 ): Promise<Gathered> {
-  const filter = new TaskFilter(options);
+  const context = inTerminal();
+  const filter = new TaskFilter(options, context.note);
   const others = references.filter((reference) => !isBuiltIn(reference));
-  const finder = new Finder(others, options);
+  const finder = new Finder(others, options, context);
   const suites = await Promise.all(references.filter(isBuiltIn).map((name) => loadPinned(readPin(name))));
   const pinned = filter.take(suites.flat());
-  const { tasks, leftOut } = await gather(await finder.choose(filter), tolerance);
+  const { tasks, leftOut } = await gather(await finder.choose(filter), tolerance, context);
   return { tasks: [...pinned, ...tasks], leftOut };
 }
 
@@ -61,12 +63,13 @@ async function selectSuite(name: string, project: string | undefined): Promise<S
 /** Each reference is a suite, or whatever `gatherTasks` reads. The suites' tasks come first. */
 export async function selectTasks(
   references: readonly string[],
-  { project, ...options }: ChoiceOptions & { project?: string },
+  { project, ...options }: Choice & { project?: string },
   tolerance: Tolerance = "none",
 ): Promise<Selection & Pick<Gathered, "leftOut">> {
-  const filter = new TaskFilter(options);
+  const context = inTerminal();
+  const filter = new TaskFilter(options, context.note);
   const others = references.filter((reference) => !isSuiteReference(reference));
-  const finder = new Finder(others, options);
+  const finder = new Finder(others, options, context);
   const parts: Selection[] = [];
   for (const name of references.filter(isSuiteReference)) {
     const suite = await selectSuite(name, project);
@@ -75,7 +78,7 @@ export async function selectTasks(
       facts.some(({ name, digest }) => name === version.name && digest === version.digest);
     parts.push({ facts, store: async (client) => (await suite.store(client)).filter(isTaken) });
   }
-  const { tasks, leftOut } = await gather(await finder.choose(filter, LIMITS.evaluationTasks), tolerance);
+  const { tasks, leftOut } = await gather(await finder.choose(filter, LIMITS.evaluationTasks), tolerance, context);
   parts.push({
     facts: tasks.map(({ name, facts, isFetched }) => ({ name, ...facts, isFetched })),
     store: async (client) =>

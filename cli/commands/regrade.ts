@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { sourcesOf } from "../../core/benchmarks/source.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { formatMean } from "../../core/reports/numbers.ts";
-import { TaskFilter } from "../benchmarks/filter.ts";
+import { TaskFilter } from "../../sandbox-runner/engine/benchmarks/filter.ts";
 import { addSourceOptions } from "../benchmarks/options.ts";
 import { gatherTasks } from "../benchmarks/select.ts";
 import { connect, evaluationId } from "../connection/connect.ts";
@@ -35,7 +35,7 @@ async function regrade(reference: string, taskReferences: string[], options: Opt
   const client = await connect({ needsRunner: true });
   const parent = await client.current(await evaluationId(client, reference));
   const { path, registry, include, exclude } = options;
-  const filter = new TaskFilter({ include, exclude });
+  const filter = new TaskFilter({ include, exclude }, note);
   const among = [...new Set(filter.take(parent.tasks).map(({ name }) => name))];
   filter.finish({ isStrict: true });
   const { tasks } = await gatherTasks([...taskReferences, ...(options.task ?? [])], { path, registry, among }, "none");

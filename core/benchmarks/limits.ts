@@ -10,4 +10,9 @@ export const BENCHMARK_LIMITS = {
   gitSec: 3600,
   reasonChars: 500,
   cacheDays: 30,
+  globs: 50,
+  notes: 20,
+  failureChars: 4000,
+  taskListBytes: 8 * MiB,
+  fetchesAtOnce: 10,
 } as const;

@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { text } from "../agents/spec.ts";
 import { closedObject } from "../encoding/shapes.ts";
-import { plural } from "../encoding/text.ts";
+import { clip, plural } from "../encoding/text.ts";
 import { LIMITS } from "../limits.ts";
+import { messageOf } from "../problems.ts";
 import { BENCHMARK_LIMITS } from "./limits.ts";
 
 export const COMMIT = /^[0-9a-f]{40}$/;
@@ -28,6 +29,15 @@ export const LeftOut = closedObject({
   .describe("A task that was chosen and could not be read, and so has no trials.")
   .meta({ id: "LeftOutTask" });
 export type LeftOut = z.infer<typeof LeftOut>;
+
+export function leftOutFor(name: string, error: unknown, source: TaskSource | undefined): LeftOut {
+  const tidy = (text: string, length: number) => clip(text.replace(/[\s\p{Cc}]+/gu, " "), length);
+  return {
+    name: tidy(name, LIMITS.taskPathBytes),
+    reason: tidy(messageOf(error), BENCHMARK_LIMITS.reasonChars),
+    source,
+  };
+}
 
 /** A request's `sources`. */
 export function sourcesOf(versions: { id: string; source?: TaskSource }[]): Record<string, TaskSource> | undefined {

@@ -25,6 +25,7 @@ export const JOB_GROUPS: JobGroup[] = [
       turn: async (...job) => (await import("./turn/turn.ts")).runTurn(...job),
       loop: async (context, attempt) => (await import("./loop/job.ts")).runLoopJob(context, attempt),
       push: async (context, attempt) => (await import("./push/push.ts")).runPush(context, attempt),
+      benchmark: async (...job) => (await import("./benchmark/fetch.ts")).runFetch(...job),
     },
   },
 ];

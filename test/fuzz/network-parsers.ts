@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { duplexPair } from "node:stream";
 import dns from "dns-packet";
-import { parseAddress, parseFolder, parseRef } from "../../cli/benchmarks/address.ts";
+import { parseAddress, parseFolder, parseRef } from "../../core/benchmarks/address.ts";
 import { parseJson } from "../../core/encoding/shapes.ts";
 import { KiB, MiB } from "../../core/limits.ts";
 import { ShallowJson } from "../../core/models/json.ts";

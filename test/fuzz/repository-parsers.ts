@@ -1,4 +1,3 @@
-import { entriesIn, Listing } from "../../cli/benchmarks/listing.ts";
 import { auditRepository } from "../../cli/contracts/audit/audit.ts";
 import { approvalsFrom } from "../../cli/contracts/check/approval.ts";
 import { withBlock } from "../../cli/contracts/compile/block.ts";
@@ -21,6 +20,7 @@ import { utf8 } from "../../core/encoding/bytes.ts";
 import { describeEnvironment } from "../../core/environments/describe.ts";
 import { LIMITS, MiB } from "../../core/limits.ts";
 import { excerptOf } from "../../core/pushes/offer.ts";
+import { entriesIn, Listing } from "../../sandbox-runner/engine/benchmarks/listing.ts";
 import { ignorer } from "../../sandbox-runner/engine/contracts/gitignore.ts";
 import { secretsIn } from "../../sandbox-runner/engine/contracts/secrets.ts";
 import { missingProgram } from "../../sandbox-runner/engine/environments/missing.ts";

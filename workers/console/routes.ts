@@ -3,6 +3,8 @@ import { Problem } from "../../core/problems.ts";
 import { toProblem } from "../platform/http/problems.ts";
 import { accountPages } from "./accounts/routes.ts";
 import { ASSETS } from "./assets/assets.ts";
+import { benchmarkPages } from "./benchmarks/benchmark.tsx";
+import { benchmarkListPages } from "./benchmarks/list.tsx";
 import { resultPages } from "./evaluations/routes.ts";
 import { experimentPages } from "./experiments/routes.ts";
 import type { Refusal } from "./kit/visit.ts";
@@ -43,6 +45,8 @@ const PAGES = [
   taskPages,
   versionPages,
   runPages,
+  benchmarkListPages,
+  benchmarkPages,
   environmentPages,
   suitePages,
   rolloutPages,

@@ -30,7 +30,8 @@ const FOR_REMOTES = /^GIT_(SSH|SSL|ASKPASS|PROXY|HTTP|CONFIG_(GLOBAL|(NO)?SYSTEM
 
 export interface GitOptions {
   input?: string | Uint8Array;
-  env?: Record<string, string>;
+  /** One that is undefined is taken away. */
+  env?: Record<string, string | undefined>;
   /** They may hold a token, and are kept off the command line. */
   settings?: Record<string, string>;
   /** It may use these, with the user's own credentials, proxy, authorities and rewritten addresses. */

@@ -23,6 +23,13 @@ interface Remote {
 /** Not one on a file server. */
 const isLocalFile = (source: string) => /^file:\/\/\/(?!.*%2f)/i.test(URL.parse(source)?.href ?? "");
 
+/** git's settings. They are for this origin alone: Git LFS also calls the hosts at which files are stored. */
+export function authorizationFor(credentials: ReleasedCredential[], url: URL): Record<string, string> {
+  const credential = credentials.find((each) => each.kind === "git" && covers(each, url.href));
+  const basic = credential && btoa(`${credential.username ?? "x-access-token"}:${credential.value}`);
+  return basic ? { [`http.${url.origin}/.extraHeader`]: `Authorization: Basic ${basic}` } : {};
+}
+
 function locate(source: string, { grants, credentials }: Access): Remote {
   if (source.startsWith("/") || isLocalFile(source)) {
     const path = requireRepository(grants, source.startsWith("/") ? source : fileURLToPath(source));
@@ -36,10 +43,7 @@ function locate(source: string, { grants, credentials }: Access): Remote {
       `${source} is not an absolute path, or an https, http or ssh address.`,
     );
   requireUrl(grants, url.href);
-  const credential = credentials.find((each) => each.kind === "git" && covers(each, url.href));
-  const basic = credential && btoa(`${credential.username ?? "x-access-token"}:${credential.value}`);
-  // For this origin alone: Git LFS also calls the hosts at which files are stored.
-  const settings = basic ? { [`http.${url.origin}/.extraHeader`]: `Authorization: Basic ${basic}` } : {};
+  const settings = authorizationFor(credentials, url);
   // The address that was checked is the one that is used: git and URL may read an odd one differently.
   return { address: source.includes("://") ? url.href : source, protocol, settings };
 }

@@ -24,6 +24,7 @@ const RUNS = [
 
 const NEXT = [
   ["Run your agent", "Pick tasks, a model and a number of repeats.", "/lab", "Open the Lab"],
+  ["Run a public benchmark", "Paste its address, and see which tasks can run.", "/benchmarks", "Go to Benchmarks"],
   ["Bring your tasks", "Upload a ZIP in Harbor's or Terminal-Bench's format.", "/tasks", "Go to Tasks"],
   ["Work as a team", "Invite members and reviewers, and make API keys.", "/settings", "Open Settings"],
 ] as const;
@@ -72,7 +73,7 @@ export async function startPage(c: PageContext): Promise<View> {
           <Command text={`assay run ${SAMPLE} --agent oracle`} />
         </Section>
         <Section id="next" title="Then">
-          <div class="columns thirds">
+          <div class="columns">
             {NEXT.map(([title, text, to, label]) => (
               <div class="card offer">
                 <h3>{title}</h3>

@@ -9,7 +9,7 @@ const WORDS: [Tone, string][] = [
   ["bad", "blocked denied error fail failed refused vetoed worse"],
   ["warn", "backing_off incomplete interrupted needs_approval no_verdict not_checked past_due rate_limited"],
   ["warn", "partial stale stopped waiting warning"],
-  ["info", "checking claimed current grading live pending queued running starting trialing working"],
+  ["info", "checking claimed current fetching grading live pending queued running starting trialing working"],
 ];
 const TONES = new Map(WORDS.flatMap(([tone, words]) => words.split(" ").map((word) => [word, tone] as const)));
 

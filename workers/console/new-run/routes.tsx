@@ -39,7 +39,12 @@ runPages.page(["read"], "/lab", async (c) => {
           tabs={[
             { label: "Tasks", to: here, current: !bySuite },
             { label: "A suite", to: `${here}&suite=`, current: bySuite },
-            ...(isRollout ? [] : [{ label: "A pack, by hand", to: path`/environments?project=${project.slug}` }]),
+            ...(isRollout
+              ? []
+              : [
+                  { label: "A public benchmark", to: path`/benchmarks?project=${project.slug}` },
+                  { label: "A pack, by hand", to: path`/environments?project=${project.slug}` },
+                ]),
           ]}
         />
         <Form action={isRollout ? "/rollouts" : "/lab/run"}>

@@ -18,10 +18,15 @@ const AGENTS = [
   { value: "canned", label: "canned: a list of steps, with no model" },
 ];
 
-const ADVANCED = ["concurrency", "max_cost_usd", "seed", "pool", "host_image"];
+const NETWORKS = [
+  { value: "task", label: "As each task declares" },
+  { value: "none", label: "None" },
+];
+
+const ADVANCED = ["concurrency", "max_cost_usd", "max_trial_cost_usd", "seed", "pool", "host_image"];
 
 /** The agent and the settings of an evaluation. The style sheet shows only the fields that the chosen agent has. */
-export function RunSettings() {
+export function RunSettings({ pool }: { pool?: string }) {
   const { url, refusal } = useVisit();
   return (
     <div class="form run-settings">
@@ -67,14 +72,16 @@ export function RunSettings() {
         <div class="pair">
           <Field name="concurrency" label="Trials at once" type="number" min={1} max={LIMITS.concurrency} />
           <Field name="max_cost_usd" label="Budget in USD" type="number" min={0} step="any" />
+          <Field name="max_trial_cost_usd" label="Budget of each trial in USD" type="number" min={0} step="any" />
           <Field name="seed" label="First seed of a pack" type="number" min={0} placeholder="0" />
           <Field
             name="pool"
             label="Pool of runners"
             placeholder={DEFAULT_POOL}
-            value={url.searchParams.get("pool") ?? undefined}
+            value={url.searchParams.get("pool") ?? pool}
           />
         </div>
+        <Select name="network" label="Network" options={NETWORKS} />
         <Choices
           name="host_image"
           label="Images"
@@ -98,13 +105,16 @@ function agentOf({ values }: Input): object {
 
 /** What `RunSettings` sent, as the API would get it. */
 export function runSettingsOf(input: Input): object {
-  const numbers = ["repeats", "concurrency", "max_cost_usd", "seed"].map((name) => [name, input.number(name)] as const);
-  const { project, pool, host_image } = input.values;
+  const numbers = ["repeats", "concurrency", "max_cost_usd", "max_trial_cost_usd", "seed"].map(
+    (name) => [name, input.number(name)] as const,
+  );
+  const { project, pool, network, host_image } = input.values;
   // Through JSON, so that a field that was left blank is as absent as it would be in a request.
   const request = {
     ...Object.fromEntries(numbers),
     project,
     pool,
+    network,
     host_image: host_image === "true",
     agent: agentOf(input),
   };

@@ -42,6 +42,7 @@ const UPSERTS = [
 ];
 /** Over the smallest body that the schema allows, where that is not enough. */
 const BODIES: Record<string, object> = {
+  fetchBenchmark: { source: "https://git.example.com/sample" },
   createSuite: { tasks: ["greeting"] },
   createExperiment: { tasks: ["greeting"], arms: [{ agent: { name: "nop" } }, { agent: { name: "oracle" } }] },
   createRollout: { tasks: ["greeting"], agent: { name: "nop" } },

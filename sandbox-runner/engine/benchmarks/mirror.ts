@@ -1,16 +1,15 @@
 import { existsSync, mkdirSync, readdirSync, rmSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
-import { cacheFolder } from "../../bin/tools.js";
-import { BENCHMARK_LIMITS } from "../../core/benchmarks/limits.ts";
-import { COMMIT } from "../../core/benchmarks/source.ts";
-import { hexOf } from "../../core/encoding/digest.ts";
-import { clip } from "../../core/encoding/text.ts";
-import { messageOf, Problem } from "../../core/problems.ts";
-import { commitOf, type GitOptions, tryGit } from "../../sandbox-runner/engine/git/host.ts";
-import { digestBytes } from "../../sandbox-runner/engine/host/files.ts";
-import { withLock } from "../../sandbox-runner/engine/host/lock.ts";
-import { LiveLines } from "../terminal/live.ts";
-import type { Address } from "./address.ts";
+import type { Address } from "../../../core/benchmarks/address.ts";
+import { BENCHMARK_LIMITS } from "../../../core/benchmarks/limits.ts";
+import { COMMIT } from "../../../core/benchmarks/source.ts";
+import { hexOf } from "../../../core/encoding/digest.ts";
+import { clip } from "../../../core/encoding/text.ts";
+import { messageOf, Problem } from "../../../core/problems.ts";
+import { commitOf, type GitOptions, tryGit } from "../git/host.ts";
+import { digestBytes } from "../host/files.ts";
+import { withLock } from "../host/lock.ts";
+import type { FetchContext } from "./context.ts";
 import { entriesIn, Listing } from "./listing.ts";
 
 export const REMOTE = "assay";
@@ -21,13 +20,15 @@ const LOCAL_SERVER = "git -c uploadpack.allowFilter=true -c uploadpack.allowAnyS
 /** The cached part of one repository: the trees of some commits, and the contents that have been asked for. */
 export class Mirror {
   readonly url: string;
+  readonly context: FetchContext;
   readonly #address: Address;
   readonly #folder: string;
 
-  constructor(address: Address) {
+  constructor(address: Address, context: FetchContext) {
     this.url = address.url;
+    this.context = context;
     this.#address = address;
-    this.#folder = join(cacheFolder(), "benchmarks", `${hexOf(digestBytes(address.url)).slice(0, 32)}.git`);
+    this.#folder = join(context.cache, `${hexOf(digestBytes(address.url)).slice(0, 32)}.git`);
   }
 
   /** A commit that is cached costs no request. A branch or a tag is always asked for, since it may have moved. */
@@ -78,9 +79,14 @@ export class Mirror {
     throw new Problem("invalid_request", clip(said.slice(-4).join(" ").replaceAll(withPassword, url), 1000));
   }
 
-  /** With the user's own credentials, proxy, authorities and rewritten addresses, and a line of progress. */
+  /** Unless by a detour, with the user's own credentials, proxy, authorities and rewritten addresses. */
   async gitOnline(args: string[], options: GitOptions = {}): Promise<string> {
+    const { detour, show } = this.context;
+    if (detour && !/^https?:/.test(this.url))
+      throw new Problem("invalid_request", "A runner fetches only addresses that start with https:// or http://.");
+    const way = detour?.gitOptions(this.url) ?? { protocols: PROTOCOLS };
     const settings = {
+      ...way.settings,
       // Not in the cache's own config, since the address may hold a token.
       [`remote.${REMOTE}.url`]: this.#address.withPassword,
       "remote.lfsdefault": REMOTE,
@@ -90,10 +96,10 @@ export class Mirror {
       "http.lowSpeedLimit": "1",
       "http.lowSpeedTime": "120",
     };
-    const live = new LiveLines();
-    const onProgress = (text: string) => live.draw([`  ${text.match(/[^\r\n]+/g)?.at(-1) ?? ""}`]);
-    return this.git(args, { ...options, settings, protocols: PROTOCOLS, onProgress }).finally(() => {
-      live.clear();
+    const onProgress = (text: string) => show(`  ${text.match(/[^\r\n]+/g)?.at(-1) ?? ""}`);
+    const env = { ...options.env, ...way.env };
+    return this.git(args, { ...options, ...way, env, settings, onProgress }).finally(() => {
+      show("");
       // They list the environment, and so the address.
       rmSync(join(this.#folder, "lfs/logs"), { recursive: true, force: true });
     });
@@ -151,8 +157,7 @@ export class Mirror {
   }
 }
 
-export function pruneCache(): void {
-  const cache = join(cacheFolder(), "benchmarks");
+export function pruneCache(cache: string): void {
   for (const path of (existsSync(cache) ? readdirSync(cache) : []).map((name) => join(cache, name))) {
     const age = Date.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Date.now());
     if (age > BENCHMARK_LIMITS.cacheDays * 86_400_000) rmSync(path, { recursive: true, force: true });

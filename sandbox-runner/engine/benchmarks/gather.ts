@@ -1,15 +1,12 @@
-import { BENCHMARK_LIMITS } from "../../core/benchmarks/limits.ts";
-import type { LeftOut, TaskSource } from "../../core/benchmarks/source.ts";
-import { clip, plural } from "../../core/encoding/text.ts";
-import { LIMITS } from "../../core/limits.ts";
-import { messageOf, Problem } from "../../core/problems.ts";
-import { type LocalTask, loadTask, pathsOf, problemOf } from "../../sandbox-runner/engine/task-files/load.ts";
-import { LiveLines } from "../terminal/live.ts";
-import { note } from "../terminal/print.ts";
-import { tempFolder } from "../terminal/temp-folder.ts";
+import { type LeftOut, leftOutFor, type TaskSource } from "../../../core/benchmarks/source.ts";
+import { clip, plural } from "../../../core/encoding/text.ts";
+import { LIMITS } from "../../../core/limits.ts";
+import { Problem } from "../../../core/problems.ts";
+import { type LocalTask, loadTask, pathsOf, problemOf } from "../task-files/load.ts";
+import type { FetchContext } from "./context.ts";
 import type { Candidate, Place } from "./find.ts";
 
-interface GatheredTask extends LocalTask {
+export interface GatheredTask extends LocalTask {
   source?: TaskSource;
   isFetched?: boolean;
 }
@@ -29,8 +26,12 @@ interface Failure {
   path?: string;
 }
 
-/** Fetches and reads. Fetched files last until the process ends. */
-export async function gather(candidates: Candidate[], tolerance: Tolerance): Promise<Gathered> {
+/** Fetches and reads. */
+export async function gather(
+  candidates: Candidate[],
+  tolerance: Tolerance,
+  { newFolder, note, show }: FetchContext,
+): Promise<Gathered> {
   const failures: Failure[] = [];
   const located: { candidate: Candidate; place: Place }[] = [];
   for (const candidate of candidates) {
@@ -44,10 +45,9 @@ export async function gather(candidates: Candidate[], tolerance: Tolerance): Pro
   }
 
   const tasks: GatheredTask[] = [];
-  const scratch = located.some(({ place }) => place.commit) ? tempFolder("benchmark") : "";
-  const live = new LiveLines();
+  const scratch = located.some(({ place }) => place.commit) ? newFolder() : "";
   for (const [done, { candidate, place }] of located.entries()) {
-    if (located.length > 1) live.draw([`Reading task ${done + 1} of ${located.length}: ${candidate.name}`]);
+    if (located.length > 1) show(`Reading task ${done + 1} of ${located.length}: ${candidate.name}`);
     try {
       const task = await read(place, scratch);
       const isTwin = ({ name, facts }: LocalTask) => name === task.name && facts.digest === task.facts.digest;
@@ -58,14 +58,17 @@ export async function gather(candidates: Candidate[], tolerance: Tolerance): Pro
       failures.push({ candidate, error, place, path: place.path || candidate.name });
     }
   }
-  live.clear();
+  show("");
 
   const isFatal = ({ candidate }: Failure) =>
     tasks.length === 0 || tolerance === "none" || (tolerance === "fetched" && !candidate.isFetched);
   if (failures.some(isFatal)) throw problemOf(failures.filter(isFatal));
   if (scratch !== "" || failures.length > 0)
     note(`Read ${tasks.length} of ${plural(tasks.length + failures.length, "task")}`);
-  return { tasks, leftOut: failures.map(toLeftOut) };
+  const leftOut = failures.map(({ candidate, error, place }) =>
+    leftOutFor(candidate.name, error, sourceOf(candidate, place)),
+  );
+  return { tasks, leftOut };
 }
 
 async function read({ commit, path }: Place, scratch: string): Promise<LocalTask> {
@@ -77,13 +80,4 @@ async function read({ commit, path }: Place, scratch: string): Promise<LocalTask
 function sourceOf({ dataset }: Candidate, place?: Place): TaskSource | undefined {
   const path = clip(place?.path ?? "", LIMITS.taskPathBytes);
   return place?.commit && { url: place.commit.url, commit: place.commit.id, path, dataset };
-}
-
-function toLeftOut({ candidate, error, place }: Failure): LeftOut {
-  const tidy = (text: string, length: number) => clip(text.replace(/[\s\p{Cc}]+/gu, " "), length);
-  return {
-    name: tidy(candidate.name, LIMITS.taskPathBytes),
-    reason: tidy(messageOf(error), BENCHMARK_LIMITS.reasonChars),
-    source: sourceOf(candidate, place),
-  };
 }

@@ -1,7 +1,7 @@
-import { compareText } from "../../core/encoding/text.ts";
-import { ancestorsOf, isWithin, parentOf } from "../../core/paths.ts";
-import { FAMILIES } from "../../sandbox-runner/engine/task-files/catalog.ts";
-import { NOT_SEARCHED, SEARCH_DEPTH, TASK_MARKS } from "../../sandbox-runner/engine/task-files/folder.ts";
+import { compareText } from "../../../core/encoding/text.ts";
+import { ancestorsOf, isWithin, parentOf } from "../../../core/paths.ts";
+import { FAMILIES } from "../task-files/catalog.ts";
+import { NOT_SEARCHED, SEARCH_DEPTH, TASK_MARKS } from "../task-files/folder.ts";
 
 export interface TreeEntry {
   path: string;

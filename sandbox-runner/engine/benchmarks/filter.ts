@@ -1,19 +1,21 @@
 import picomatch from "picomatch/posix.js";
-import { didYouMean } from "../../core/encoding/spelling.ts";
-import { clip } from "../../core/encoding/text.ts";
-import { badInput } from "../terminal/exit.ts";
-import { note } from "../terminal/print.ts";
-import type { ChoiceOptions } from "./options.ts";
+import { didYouMean } from "../../../core/encoding/spelling.ts";
+import { clip } from "../../../core/encoding/text.ts";
+import { Problem } from "../../../core/problems.ts";
+import type { Choice, FetchContext } from "./context.ts";
 
 /** `--include`, then `--exclude`, then `--limit`, over every list of tasks that one command names. */
 export class TaskFilter {
-  readonly #options: ChoiceOptions;
+  readonly #options: Choice;
+  readonly #note: FetchContext["note"];
   readonly #seen: string[] = [];
   #taken = 0;
 
-  constructor(options: ChoiceOptions) {
-    if ([options.include, options.exclude].flat().includes("")) throw badInput("--include or --exclude is empty.");
+  constructor(options: Choice, note: FetchContext["note"]) {
+    if ([options.include, options.exclude].flat().includes(""))
+      throw new Problem("invalid_request", "--include or --exclude is empty.");
     this.#options = options;
+    this.#note = note;
   }
 
   take<Task extends { name: string }>(tasks: readonly Task[]): Task[] {
@@ -33,10 +35,13 @@ export class TaskFilter {
     const idle = [...include, ...(isStrict ? exclude : [])].find(isIdle);
     if (idle !== undefined) {
       const hint = didYouMean(idle, this.#seen) || ` The names are: ${clip(this.#seen.join(", "), 200)}`;
-      throw badInput(`--${include.includes(idle) ? "include" : "exclude"} ${idle}: no task has such a name.${hint}`);
+      throw new Problem(
+        "invalid_request",
+        `--${include.includes(idle) ? "include" : "exclude"} ${idle}: no task has such a name.${hint}`,
+      );
     }
-    if (this.#seen.length > 0 && this.#taken === 0) throw badInput("--exclude leaves no task.");
-    for (const pattern of exclude.filter(isIdle)) note(`--exclude ${pattern}: no task has such a name.`);
+    if (this.#seen.length > 0 && this.#taken === 0) throw new Problem("invalid_request", "--exclude leaves no task.");
+    for (const pattern of exclude.filter(isIdle)) this.#note(`--exclude ${pattern}: no task has such a name.`);
   }
 }
 

@@ -1,10 +1,9 @@
 import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { plural } from "../../core/encoding/text.ts";
-import { baseName } from "../../core/paths.ts";
-import { messageOf } from "../../core/problems.ts";
-import { checkTaskSize, invalidTask } from "../../core/tasks/files.ts";
-import { note } from "../terminal/print.ts";
+import { plural } from "../../../core/encoding/text.ts";
+import { baseName } from "../../../core/paths.ts";
+import { messageOf } from "../../../core/problems.ts";
+import { checkTaskSize, invalidTask } from "../../../core/tasks/files.ts";
 import type { Listing, TreeEntry } from "./listing.ts";
 import { type Mirror, REMOTE } from "./mirror.ts";
 
@@ -50,7 +49,7 @@ export class Commit {
     this.#missing = await this.#mirror.missingFrom(this.id);
     const entries = folders.flatMap((folder) => this.listing.neededBy(folder));
     if (!entries.some(({ id }) => this.#missing.has(id))) return;
-    note(`Fetching the files of ${plural(folders.length, "task")}`);
+    this.#mirror.context.note(`Fetching the files of ${plural(folders.length, "task")}`);
     await this.#fetch(entries).catch(async (error: unknown) => {
       // Asking again for each task would not bring a server back.
       await this.#mirror.gitOnline(["ls-remote", REMOTE, "HEAD"]).catch(() => {
@@ -100,6 +99,9 @@ export class Commit {
   }
 
   async #replacePointers(paths: string[], env: { GIT_WORK_TREE: string }): Promise<void> {
+    // git-lfs takes its addresses from the repository, and calls some of them past any proxy.
+    if (this.#mirror.context.detour)
+      throw invalidTask(`${paths[0]} is kept in Git LFS, which a runner does not fetch. Use assay run in a terminal.`);
     for (const path of paths) rmSync(join(env.GIT_WORK_TREE, path));
     const args = [...asFlags([...AS_COMMITTED, ...WITH_LFS]), "checkout-index", "-z", "--stdin"];
     await this.#mirror.gitOnline(args, { env, input: asInput(paths) }).catch((error: unknown) => {

@@ -1,6 +1,6 @@
-import { BENCHMARK_LIMITS } from "../../core/benchmarks/limits.ts";
-import { clip } from "../../core/encoding/text.ts";
-import { Problem } from "../../core/problems.ts";
+import { clip } from "../encoding/text.ts";
+import { Problem } from "../problems.ts";
+import { BENCHMARK_LIMITS } from "./limits.ts";
 
 export interface Address {
   /** With no password or token. It is the only form that is shown or stored. */

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { BENCHMARK_LIMITS } from "../../core/benchmarks/limits.ts";
-import { describeIssue } from "../../core/encoding/shapes.ts";
-import { didYouMean } from "../../core/encoding/spelling.ts";
-import { clip } from "../../core/encoding/text.ts";
-import { Problem } from "../../core/problems.ts";
+import { BENCHMARK_LIMITS } from "../../../core/benchmarks/limits.ts";
+import { describeIssue } from "../../../core/encoding/shapes.ts";
+import { didYouMean } from "../../../core/encoding/spelling.ts";
+import { clip } from "../../../core/encoding/text.ts";
+import { Problem } from "../../../core/problems.ts";
 
 export const DEFAULT_REGISTRY = "https://raw.githubusercontent.com/laude-institute/harbor/main/registry.json";
 

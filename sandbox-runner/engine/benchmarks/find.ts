@@ -2,15 +2,15 @@ import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { baseName } from "../../core/paths.ts";
-import { pathsOf } from "../../sandbox-runner/engine/task-files/load.ts";
-import { badInput } from "../terminal/exit.ts";
-import { note } from "../terminal/print.ts";
-import { type Address, parseAddress, parseFolder, parseRef } from "./address.ts";
+import { type Address, parseAddress, parseFolder, parseRef } from "../../../core/benchmarks/address.ts";
+import { DATASET } from "../../../core/benchmarks/reference.ts";
+import { baseName } from "../../../core/paths.ts";
+import { Problem } from "../../../core/problems.ts";
+import { pathsOf } from "../task-files/load.ts";
 import { Commit } from "./commit.ts";
+import type { Choice, FetchContext } from "./context.ts";
 import type { TaskFilter } from "./filter.ts";
 import { Mirror, pruneCache } from "./mirror.ts";
-import type { ChoiceOptions } from "./options.ts";
 import { isRemote, readDataset } from "./registry.ts";
 import { DEFAULT_REGISTRY, type Listed } from "./registry-format.ts";
 
@@ -30,23 +30,30 @@ export interface Place {
 }
 
 const isGit = (reference: string) => reference.startsWith("git+") && !existsSync(reference);
-const isDataset = (reference: string) =>
-  /^\w[\w.-]*(\/[\w.-]+)?@[\w.:+-]+(?<!\.zip|\.git)$/.test(reference) && !existsSync(reference);
+const isDataset = (reference: string) => DATASET.test(reference) && !existsSync(reference);
 const isFolder = (path: string) => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
 
 /** Turns references into candidates. Each commit is fetched once, however many tasks are in it. */
 export class Finder {
   readonly #references: readonly string[];
-  readonly #options: ChoiceOptions;
+  readonly #options: Choice;
+  readonly #context: FetchContext;
   readonly #commits = new Map<string, Promise<Commit>>();
 
-  constructor(references: readonly string[], options: ChoiceOptions) {
+  constructor(references: readonly string[], options: Choice, context: FetchContext) {
     if (options.path !== undefined && !references.some((each) => isGit(each) || isFolder(each)))
-      throw badInput("--path is for git+URL or a folder. To take some of the other tasks, use --include.");
+      throw new Problem(
+        "invalid_request",
+        "--path is for git+URL or a folder. To take some of the other tasks, use --include.",
+      );
     if (options.registry !== undefined && !references.some(isDataset))
-      throw badInput("--registry is for a dataset that is named with its version, as in terminal-bench@2.0.");
+      throw new Problem(
+        "invalid_request",
+        "--registry is for a dataset that is named with its version, as in terminal-bench@2.0.",
+      );
     this.#references = references;
     this.#options = options;
+    this.#context = context;
   }
 
   /** The last use of the filter. */
@@ -56,11 +63,14 @@ export class Finder {
     const { among } = this.#options;
     const wanted = found.flat().filter(({ name, isFetched }) => !isFetched || (among?.includes(name) ?? true));
     if (wanted.length === 0 && found.length > 0)
-      throw badInput("None of these tasks has the name of one of the run's.");
+      throw new Problem("invalid_request", "None of these tasks has the name of one of the run's.");
     const chosen = filter.take(wanted);
     filter.finish();
     if (chosen.length <= most) return chosen;
-    throw badInput(`That is ${chosen.length} tasks, and the limit is ${most}. Take some with --include or --limit.`);
+    throw new Problem(
+      "invalid_request",
+      `That is ${chosen.length} tasks, and the limit is ${most}. Take some with --include or --limit.`,
+    );
   }
 
   async #find(reference: string): Promise<Candidate[]> {
@@ -71,9 +81,13 @@ export class Finder {
     }
     if (isDataset(reference)) return this.#inDataset(reference);
     if (/^(\w+:\/\/|\w+@[\w.-]+:)/.test(reference) && !existsSync(reference))
-      throw badInput("Put git+ before a repository's address, as in git+https://example.com/tasks.git#main.");
+      throw new Problem(
+        "invalid_request",
+        "Put git+ before a repository's address, as in git+https://example.com/tasks.git#main.",
+      );
     const folder = path !== undefined && isFolder(reference) ? join(reference, path) : null;
-    if (folder !== null && !isFolder(folder)) throw badInput(`--path: there is no folder ${folder}.`);
+    if (folder !== null && !isFolder(folder))
+      throw new Problem("invalid_request", `--path: there is no folder ${folder}.`);
     return pathsOf(folder ?? reference).map((each) => ({
       name: basename(resolve(each)).replace(/\.zip$/i, ""),
       isFetched: false,
@@ -89,11 +103,14 @@ export class Finder {
     const inTasks = given === null && all[0] !== "" ? listing.taskFolders("tasks") : [];
     const folders = inTasks.length > 0 ? inTasks : all;
     if (inTasks.length > 0 && all.length > inTasks.length)
-      note("Taking the tasks in tasks/. For all of them: --path .");
+      this.#context.note("Taking the tasks in tasks/. For all of them: --path .");
     if (folders.length === 0) {
       const module = listing.submoduleAt(given ?? "");
       const hint = module === undefined ? "" : ` ${module} is a git submodule: name its own repository.`;
-      throw badInput(`${address.url} has no task under ${given || "its root"} at ${commit.id}.${hint}`);
+      throw new Problem(
+        "invalid_request",
+        `${address.url} has no task under ${given || "its root"} at ${commit.id}.${hint}`,
+      );
     }
     return folders.map((path) => ({
       name: commit.nameOf(path),
@@ -104,11 +121,14 @@ export class Finder {
 
   async #inDataset(dataset: string): Promise<Candidate[]> {
     const registry = this.#options.registry ?? DEFAULT_REGISTRY;
-    const found = await readDataset(registry, dataset);
+    const found = await readDataset(registry, dataset, this.#context);
     if (found.otherMetrics.length > 0)
-      note(`${dataset} asks for the metric ${found.otherMetrics.join(", ")}. Assay reports the mean reward instead.`);
+      this.#context.note(
+        `${dataset} asks for the metric ${found.otherMetrics.join(", ")}. Assay reports the mean reward instead.`,
+      );
     const refuseLocal = () => {
-      if (isRemote(registry)) throw badInput("A registry on another machine may not name files on this one.");
+      if (isRemote(registry))
+        throw new Problem("invalid_request", "A registry on another machine may not name files on this one.");
     };
     const addressIn = (url: string) => {
       const address = addressOf(url);
@@ -125,7 +145,7 @@ export class Finder {
       refuseLocal();
       return { path: resolve(path.replace(/^~(?=\/)/, homedir())) };
     };
-    if (found.tasks.length === 0) throw badInput(`${dataset} lists no task.`);
+    if (found.tasks.length === 0) throw new Problem("invalid_request", `${dataset} lists no task.`);
     return found.tasks.map((task) => ({
       name: baseName(task.path.replace(/\/+$/, "")),
       isFetched: true,
@@ -136,8 +156,8 @@ export class Finder {
 
   #commitOf(address: Address, ref: string): Promise<Commit> {
     const key = `${address.url}#${ref}`;
-    if (this.#commits.size === 0) pruneCache();
-    const commit = this.#commits.get(key) ?? open(address, ref);
+    if (this.#commits.size === 0) pruneCache(this.#context.cache);
+    const commit = this.#commits.get(key) ?? open(address, ref, this.#context);
     this.#commits.set(key, commit);
     return commit;
   }
@@ -147,9 +167,10 @@ function addressOf(url: string): Address {
   return parseAddress(/^\.{0,2}(\/|$)/.test(url) && url !== "" ? pathToFileURL(url).href : url);
 }
 
-async function open(address: Address, ref: string): Promise<Commit> {
+async function open(address: Address, ref: string, context: FetchContext): Promise<Commit> {
+  const { note } = context;
   note(`Opening ${address.url} at ${ref}`);
-  const mirror = new Mirror(address);
+  const mirror = new Mirror(address, context);
   const id = await mirror.commitOf(ref);
   if (id !== ref) note(`${ref} is ${id}`);
   return new Commit(mirror, id, await mirror.list(id));

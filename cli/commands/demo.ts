@@ -14,7 +14,7 @@ import { type Verification, verifyExportFiles } from "../exports/verify.ts";
 import { writeExport } from "../exports/write.ts";
 import { requireLocalRunner } from "../local/attach.ts";
 import { Home } from "../local/home.ts";
-import { pushTasks } from "../tasks/push.ts";
+import { pushShipped } from "../tasks/push.ts";
 import { EXIT, onInterrupt } from "../terminal/exit.ts";
 import { answer, note, table } from "../terminal/print.ts";
 import { withTempFolder } from "../terminal/temp-folder.ts";
@@ -47,7 +47,7 @@ async function demo(): Promise<void> {
   ];
   const home = new Home();
   const client = new Client(await requireLocalRunner(home));
-  const versions = await pushTasks(client, await loadTasks(TASKS.map((key) => catalog().get(key) ?? key)));
+  const versions = await pushShipped(client, await loadTasks(TASKS.map((key) => catalog().get(key) ?? key)));
   const interrupt = onInterrupt();
 
   const runs: Run[] = [];

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import pMap from "p-map";
 import { Problem } from "../../core/problems.ts";
 import type { TaskFiles } from "../../core/tasks/files.ts";
-import type { TaskVersion } from "../../core/tasks/version.ts";
+import type { PushTask, TaskVersion } from "../../core/tasks/version.ts";
 import { joinChunks, uploadBlob, uploadChunk } from "../../sandbox-runner/engine/client/blobs.ts";
 import { digestBytes } from "../../sandbox-runner/engine/host/files.ts";
 import type { LocalTask } from "../../sandbox-runner/engine/task-files/load.ts";
@@ -12,18 +12,25 @@ import { CHUNK_BYTES, type Chunk, chunksOf } from "./chunks.ts";
 const AT_ONCE = 4;
 const CHUNKS_AT_ONCE = 3;
 
+type Placement = Pick<PushTask, "project" | "shipped">;
+
 /** Uploads only the versions that the server lacks. */
 export function pushTasks(client: Client, tasks: readonly LocalTask[], project?: string): Promise<TaskVersion[]> {
-  return pMap(tasks, (task) => pushTask(client, task, project), { concurrency: AT_ONCE });
+  return pMap(tasks, (task) => pushTask(client, task, { project }), { concurrency: AT_ONCE });
 }
 
-async function pushTask(client: Client, { name, files, facts }: LocalTask, project?: string): Promise<TaskVersion> {
+/** For catalog tasks that no user asked to push. What users did to the stored tasks stands. */
+export function pushShipped(client: Client, tasks: readonly LocalTask[], project?: string): Promise<TaskVersion[]> {
+  return pMap(tasks, (task) => pushTask(client, task, { project, shipped: true }), { concurrency: AT_ONCE });
+}
+
+async function pushTask(client: Client, { name, files, facts }: LocalTask, where: Placement): Promise<TaskVersion> {
   try {
-    return await client.pushTask({ name, project, digest: facts.digest });
+    return await client.pushTask({ name, ...where, digest: facts.digest });
   } catch (error) {
     if (!(error instanceof Problem && error.code === "blob_missing")) throw error;
   }
-  return client.pushTask({ name, project, archive: await uploadZip(client, files) });
+  return client.pushTask({ name, ...where, archive: await uploadZip(client, files) });
 }
 
 /** Returns the blob's digest, which is the same whenever the files are. Chunks are sent while later ones are made. */

@@ -5,7 +5,7 @@ import { catalog } from "../../sandbox-runner/engine/task-files/catalog.ts";
 import { type LocalTask, loadTasks } from "../../sandbox-runner/engine/task-files/load.ts";
 import type { Client } from "../client/client.ts";
 import { note } from "../terminal/print.ts";
-import { pushTasks } from "./push.ts";
+import { pushShipped } from "./push.ts";
 
 export function readPin(name: string): Pin {
   return Pin.parse(PINS.find((pin) => pin.name === pinnedName(name)));
@@ -37,7 +37,7 @@ export async function storedSuite(client: Client, name: string, project: string 
 export async function storePin(client: Client, pin: Pin, project?: string, loaded?: LocalTask[]): Promise<Suite> {
   const stored = await storedSuite(client, pin.name, project);
   if (stored && differingTasks(stored.tasks, pinnedTasks(pin)).length === 0) return stored;
-  const versions = await pushTasks(client, loaded ?? (await loadPinned(pin)), project);
+  const versions = await pushShipped(client, loaded ?? (await loadPinned(pin)), project);
   const { name, description } = pin;
   return client.createSuite({ name, description, project, tasks: versions.map(({ id }) => id) });
 }
@@ -49,7 +49,7 @@ export async function storeBuiltInSuites(client: Client, project?: string): Prom
 
 /** So that a request can name any catalog task or built-in suite at once. */
 export async function storeCatalog(client: Client): Promise<void> {
-  await pushTasks(client, await loadTasks([...catalog().values()]));
+  await pushShipped(client, await loadTasks([...catalog().values()]));
   // Someone who is editing a pinned task must still be able to serve.
   await storeBuiltInSuites(client).catch((error: unknown) =>
     note(`The built-in suites are not stored. ${messageOf(error)}`),

@@ -50,6 +50,12 @@ export const PushTask = closedObject({
   project: z.string().max(100).optional(),
   archive: Digest.optional().describe("An uploaded blob that holds the task's ZIP."),
   digest: Digest.optional().describe("In place of `archive`: the digest of a version that is already stored."),
+  shipped: z
+    .boolean()
+    .optional()
+    .describe(
+      "It ships with Assay, and is no user's change: the task stays archived, and a user's version stays latest.",
+    ),
 }).refine(({ archive, digest }) => (archive === undefined) !== (digest === undefined), "give archive or digest");
 export type PushTask = z.infer<typeof PushTask>;
 

@@ -72,7 +72,7 @@ function findTask(catalog: CatalogTask[], key: string): CatalogTask {
   throw new Problem("unknown_task", `tasks: the catalog has no task "${key}".${hint}`, ["tasks"]);
 }
 
-/** Copies catalog tasks into a project, as an upload would. A version that is there already is left as it is. */
+/** Copies catalog tasks into a project, as an upload would, but what users did to the stored tasks stands. */
 export async function importCatalog(
   caller: Pick<Caller, "org" | "actor">,
   { project: slug = DEFAULT_PROJECT, tasks: keys = [], suite }: ImportCatalog,
@@ -91,7 +91,7 @@ export async function importCatalog(
     archives ??= readFile(org.env, "archives.json");
     const zip = fromBase64((await archives)?.[name] ?? "");
     if (!zip?.length) throw new Problem("unavailable", `This server's catalog lacks the files of ${name}.`);
-    return (await pushTask(caller, { name, project: slug, archive: await digestOf(zip) }, zip)).id;
+    return (await pushTask(caller, { name, project: slug, archive: await digestOf(zip), shipped: true }, zip)).id;
   };
   const tasks = await Promise.all(wanted.map(store));
   if (pin) await createSuite(org, { name: pin.name, description: pin.description, project: slug, tasks });

@@ -13,6 +13,7 @@ import { digestStream } from "../../platform/blobs.ts";
 import type { Org } from "../../platform/org.ts";
 import { findOpenProject } from "../projects/projects.ts";
 import { resolveVersions, taskId, versionId } from "./read.ts";
+import { latestAfterShipping } from "./shipped.ts";
 import { tasks, taskVersions } from "./tables.ts";
 
 /** The name of a task that is given none and does not name itself, such as its file's. */
@@ -25,8 +26,8 @@ interface Content {
 }
 
 /**
- * Stores a version and makes it the task's latest, which restores an archived task. The same files under the same
- * name are the same version.
+ * Stores a version. Unless it is `shipped`, that makes it the task's latest and restores an archived task. The same
+ * files under the same name are the same version.
  * `zip` is the archive itself, if it is not yet a blob. It becomes one only if the task is accepted.
  */
 export async function pushTask(
@@ -46,11 +47,14 @@ export async function pushTask(
   if (zip) await org.blobs.put(archive, zip);
   const [id, latestVersionId] = await Promise.all([taskId(project, name), versionId(project, name, facts.digest)]);
   const row = { orgId: org.id, createdAt: Date.now() };
+  const changes = request.shipped
+    ? { latestVersionId: latestAfterShipping(name, latestVersionId) }
+    : { latestVersionId, archivedAt: null };
   await org.db.batch([
     org.db
       .insert(tasks)
       .values({ ...row, id, projectId: project.id, name, latestVersionId })
-      .onConflictDoUpdate({ target: tasks.id, set: { latestVersionId, archivedAt: null } }),
+      .onConflictDoUpdate({ target: tasks.id, set: changes }),
     org.db
       .insert(taskVersions)
       .values({ ...row, id: latestVersionId, taskId: id, digest: facts.digest, archive, facts, uploadedBy: actor })

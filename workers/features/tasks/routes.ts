@@ -7,7 +7,7 @@ import { RecordCheck, TaskCheck } from "../../../core/task-checks/stored.ts";
 import { PushTask, TaskName } from "../../../core/tasks/version.ts";
 import { detailsOf } from "../../platform/access/audit.ts";
 import { bytes } from "../../platform/http/router.ts";
-import { created, Routes } from "../../platform/http/routes.ts";
+import { created, Routes, replay } from "../../platform/http/routes.ts";
 import { findOpenProject, findProject } from "../projects/projects.ts";
 import { TaskChanges } from "./changes.ts";
 import { readCheck, recordCheck } from "./checks.ts";
@@ -43,7 +43,12 @@ taskRoutes.post("/task-versions", ["write"], {
   summary: "Make a task version from an uploaded blob, which may be of any allowed size",
   body: PushTask,
   reply: created(UploadedVersion, "The immutable version"),
-  handle: ({ caller, body }) => pushTask(caller, body),
+  async handle({ c, caller, body }) {
+    const began = Date.now();
+    const version = await pushTask(caller, body);
+    // Every start of a local server pushes the catalog, and only what is new belongs in the audit log.
+    return body.shipped ? replay(c, Date.parse(version.created_at) < began, version) : version;
+  },
 });
 
 taskRoutes.get("/tasks", ["read"], {

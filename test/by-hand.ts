@@ -8,10 +8,10 @@ import { NO_USAGE } from "../core/trials/record.ts";
 import type { Connection } from "../sandbox-runner/engine/client/connection.ts";
 
 /** Leases trials, with the test as their runner. */
-export async function leaseByHand(connection: Connection, pool: string, count = 1) {
+export async function leaseByHand(connection: Connection, pool: string, count = 1, settings: object = {}) {
   const signers = await Promise.all(Array.from({ length: count }, generateSigner));
   const public_keys = signers.map(({ publicKey }) => publicKey);
-  const json = { runner: "by-hand", pool, capabilities: ["job:trial", "job:regrade"], public_keys };
+  const json = { runner: "by-hand", pool, capabilities: ["job:trial", "job:regrade"], public_keys, ...settings };
   const { leases } = await connection.json(Leases, "/runner/leases", { json });
   return leases.map((lease, position) => ({ ...lease, signer: signers[position]! }));
 }

@@ -18,6 +18,13 @@ export const PoolName = z.string().regex(/^[a-z0-9][a-z0-9_-]{0,62}$/, "expected
 export const InlineBlobs = z.record(Digest, z.string());
 export type InlineBlobs = z.infer<typeof InlineBlobs>;
 
+const Confirms = z
+  .boolean()
+  .optional()
+  .describe(
+    "It starts no job until a heartbeat for it is answered, so a lease that runs out before then costs nothing.",
+  );
+
 export const LeaseRequest = closedObject({
   runner: z
     .string()
@@ -27,7 +34,12 @@ export const LeaseRequest = closedObject({
     .describe("Unique to this runner process."),
   pool: PoolName.default(DEFAULT_POOL),
   capabilities: z.array(z.string().max(100)).max(50),
-  public_keys: z.array(PublicKey).min(1).max(LIMITS.batch).describe("One fresh key for each lease wanted."),
+  public_keys: z
+    .array(PublicKey)
+    .min(1)
+    .max(LIMITS.batch)
+    .describe("One fresh key for each lease wanted. If the reply is lost, the same keys get the same leases."),
+  confirms: Confirms,
   ahead: z.int().min(0).max(LIMITS.batch).default(0).describe("Leases past `concurrency` that it will hold unstarted."),
   wait_ms: z.int().min(0).max(20_000).default(0).describe("With nothing to lease, answer when that may have changed."),
 });
@@ -52,7 +64,11 @@ export type Lease = z.infer<typeof Lease>;
 export type Claim = Pick<Lease, "job" | "attempt">;
 export const Leases = z.object({ leases: z.array(Lease) });
 
-export const BootClaim = closedObject({ public_key: PublicKey.describe("The key that will sign the result.") });
+export const BootClaim = closedObject({
+  public_key: PublicKey.describe("The key that will sign the result."),
+  confirms: Confirms,
+});
+export type BootClaim = z.infer<typeof BootClaim>;
 export const BootLease = z.object({
   lease: Lease,
   pool: PoolName,

@@ -2,6 +2,8 @@ import { z } from "zod";
 import { PoolName } from "../jobs/protocol.ts";
 
 export const RUNNER_LIMITS = {
+  /** Of one job. Later ones use up its attempts, or a lease that can never arrive would be offered for ever. */
+  freeLostLeases: 10,
   listed: 200,
   keptMs: 7 * 24 * 3600_000,
   /** An idle runner asks for work every 15 s, and a busy one sends heartbeats. */

@@ -23,6 +23,8 @@ export interface Call {
   signal?: AbortSignal | undefined;
   /** How long to keep trying while the server is away. */
   patienceMs?: number;
+  /** A try that has had no whole answer by then counts as failed: its reply may never come. */
+  answerMs?: number;
   /** For a call that is not safe to repeat, such as one that makes a key. */
   once?: boolean;
 }
@@ -71,12 +73,15 @@ export class Connection {
     let deadline: number | undefined;
     for (let failures = 1; ; failures++) {
       let waitMs = backoffMs(failures, { firstMs: 100, maxMs: 2000 });
+      const late = call.answerMs === undefined ? undefined : AbortSignal.timeout(call.answerMs);
+      const signal = late && call.signal ? AbortSignal.any([call.signal, late]) : (late ?? call.signal);
       try {
-        return await read(await this.#once(path, call));
+        return await read(await this.#once(path, { ...call, signal }));
       } catch (error) {
         call.signal?.throwIfAborted();
         const isThrottled = error instanceof Problem && error.code === "rate_limited";
-        const isPassing = error instanceof Problem ? error.toDocument().status >= 500 : error instanceof TypeError;
+        const isPassing =
+          error instanceof Problem ? error.toDocument().status >= 500 : error instanceof TypeError || late?.aborted;
         if ((!isPassing && !isThrottled) || isServerFull(error)) throw error;
         if (isThrottled) waitMs = Math.min((error.retryAfterSec ?? 1) * 1000, THROTTLED_PATIENCE_MS);
         deadline ??= awakeNow() + (call.patienceMs ?? (isThrottled ? THROTTLED_PATIENCE_MS : PATIENCE_MS));

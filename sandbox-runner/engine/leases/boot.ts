@@ -6,6 +6,7 @@ import type { Connection } from "../client/connection.ts";
 import type { ClaimedJob } from "./runner.ts";
 
 const PATIENCE_MS = 60_000;
+const ANSWER_MS = 10_000;
 
 export type Booted = ClaimedJob & Omit<BootLease, "lease">;
 
@@ -19,7 +20,7 @@ export async function withBootLease(
 ): Promise<void> {
   const signer = await generateSigner();
   let claimed: Promise<Booted> | undefined;
-  const call = { json: { public_key: signer.publicKey }, patienceMs: PATIENCE_MS };
+  const call = { json: { public_key: signer.publicKey, confirms: true }, patienceMs: PATIENCE_MS, answerMs: ANSWER_MS };
   const claim = () =>
     (claimed ??= connection.json(BootLease, "/runner/boot", call).then((boot) => ({ ...boot, signer })));
   /** It changes nothing once the attempt has ended. Otherwise the job need not wait for its lease to run out. */

@@ -53,7 +53,8 @@ export interface ClaimedJob {
 interface Held {
   lease: Lease;
   signer: Signer;
-  state: "ready" | "running" | "reporting";
+  /** It is `offered` until a heartbeat for it is answered. Until then the Queue takes it that nothing has run. */
+  state: "offered" | "ready" | "running" | "reporting";
   since: number;
   stop: AbortController;
   attempt?: Attempt;
@@ -67,6 +68,7 @@ const AHEAD = 16;
 /** A lease that has not started by then goes back, for another runner to take. */
 const READY_FOR_MS = 5000;
 const ANSWER_MS = 5000;
+const WAIT_FOR_WORK_MS = 15_000;
 const DISK_FULL = "The runner's disk is full. Free some space, or start it with another TMPDIR.";
 
 /** One for the process, so that its lanes are listed as one runner. */
@@ -89,7 +91,7 @@ export class Runner {
     setMaxListeners(0, this.#signal);
     this.#signal.addEventListener("abort", () => this.#changed.notify());
     if (options.scheduler) options.scheduler.onRoom = () => queueMicrotask(() => this.#startReady());
-    this.#reporter = new Reporter(options.connection, this.#signal, () => this.#in("ready").length > 0);
+    this.#reporter = new Reporter(options.connection, this.#signal, () => this.#in("offered", "ready").length > 0);
   }
 
   /** Runs until its signal. Then it stops its sandboxes and hands their jobs back. */
@@ -135,9 +137,16 @@ export class Runner {
 
   async #doOnly(job: ClaimedJob): Promise<void> {
     if (!(job.lease.job.kind in this.#options.handlers)) return;
-    this.#held.add({ ...job, state: "ready", since: Date.now(), stop: new AbortController() });
-    this.#startReady();
+    this.#take([job]);
     while (this.#held.size > 0 && !this.#signal.aborted) await this.#changed.wait(1000);
+  }
+
+  #take(jobs: ClaimedJob[]): void {
+    const offered = jobs.map(
+      (job): Held => ({ ...job, state: "offered", since: Date.now(), stop: new AbortController() }),
+    );
+    for (const held of offered) this.#held.add(held);
+    void this.#beat(offered, {});
   }
 
   async #keepLeasing(): Promise<void> {
@@ -145,10 +154,13 @@ export class Runner {
     const kinds = Object.keys(handlers).map((kind) => `job:${kind}`);
     let signers: Signer[] = [];
     let isReachable = true;
+    /** How many keys are in a request that had no answer. Any of them may have a lease, which asking again brings. */
+    let unanswered = 0;
     while (!this.#signal.aborted) {
       const ahead = Date.now() < this.#quickUntil ? AHEAD : 0;
-      const wanted = Math.min(this.#room.fixed + ahead - this.#in("ready").length, LIMITS.batch);
-      if (wanted <= ahead / 2) {
+      const room = Math.min(this.#room.fixed + ahead - this.#in("offered", "ready").length, LIMITS.batch);
+      const wanted = unanswered || room;
+      if (unanswered === 0 && room <= ahead / 2) {
         await this.#changed.wait(1000);
         continue;
       }
@@ -160,26 +172,29 @@ export class Runner {
         capabilities: [...kinds, ...sandboxes.provider.capabilities],
         public_keys,
         ahead: 2 * ahead,
-        wait_ms: 15_000,
+        confirms: true,
+        wait_ms: WAIT_FOR_WORK_MS,
       };
       try {
         const { leases } = await connection.json(Leases, "/runner/leases", {
           json,
           signal: this.#signal,
           patienceMs: 5000,
+          answerMs: WAIT_FOR_WORK_MS + 2 * ANSWER_MS,
         });
-        for (const lease of leases) {
-          const signer = signers.shift();
-          if (signer) this.#held.add({ lease, signer, state: "ready", since: Date.now(), stop: new AbortController() });
-        }
+        const jobs = leases.flatMap((lease) => {
+          const signer = signers.find(({ publicKey }) => publicKey === lease.public_key);
+          return signer ? { lease, signer } : [];
+        });
+        signers = signers.filter((signer) => !jobs.some((job) => job.signer === signer));
+        this.#take(jobs);
         if (!isReachable) log(`Connected to ${connection.url} again.`);
-        isReachable = true;
-        this.#startReady();
+        [isReachable, unanswered] = [true, 0];
       } catch (error) {
         if (this.#signal.aborted) return;
         if (!(error instanceof Problem) || error.toDocument().status < 500) throw error;
         if (isReachable) log(`${error.message} Trying again until it is back.`);
-        [isReachable, signers] = [false, []];
+        [isReachable, unanswered] = [false, wanted];
       }
     }
   }
@@ -309,8 +324,11 @@ export class Runner {
       const reply = await this.#options.connection.json(HeartbeatReply, "/runner/heartbeats", call).catch(() => null);
       for (const held of batch.filter(({ lease }) => reply?.lost.includes(lease.attempt.id))) {
         held.stop.abort();
-        if (held.state === "ready") this.#held.delete(held);
+        if (held.state === "offered" || held.state === "ready") this.#held.delete(held);
       }
+      const confirmed = reply && !release ? batch.filter(({ state }) => state === "offered") : [];
+      for (const held of confirmed) Object.assign(held, { state: "ready", since: Date.now() });
+      if (confirmed.length > 0) this.#startReady();
     }
   }
 }

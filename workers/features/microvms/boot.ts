@@ -1,4 +1,4 @@
-import type { BootLease } from "../../../core/jobs/protocol.ts";
+import type { BootClaim, BootLease } from "../../../core/jobs/protocol.ts";
 import { Problem } from "../../../core/problems.ts";
 import { tokensFor } from "../../platform/access/tokens.ts";
 import type { Env } from "../../platform/env.ts";
@@ -29,11 +29,11 @@ export async function hostsFor(env: Env, { org: id, grant: { job } }: Boot): Pro
 }
 
 /** Trades a boot token for its attempt's lease. It works for one key only. */
-export async function claimBoot(env: Env, boot: BootClaims, publicKey: string): Promise<BootLease> {
+export async function claimBoot(env: Env, boot: BootClaims, claim: BootClaim): Promise<BootLease> {
   const { pool, grant, hosts } = boot;
   const org = new Org(env, boot.org);
-  const isFirst = await queueOf(org, pool).claim(grant, publicKey);
-  const [lease] = isFirst ? await toLeases(org, [grant], { pool, publicKeys: [publicKey] }) : [];
+  const isFirst = await queueOf(org, pool).claim(grant, claim);
+  const [lease] = isFirst ? await toLeases(org, [{ ...grant, public_key: claim.public_key }], { pool }) : [];
   if (!lease) throw new Problem("stale_attempt", "This boot token was used already, or its attempt has ended.");
   return { lease, pool, hosts };
 }

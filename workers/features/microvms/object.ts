@@ -102,10 +102,11 @@ export class Fleet extends BaseObject {
       if (room === 0) return;
       const { org, pool } = waiting;
       const share = Math.ceil(room / (queues.length - position));
+      const known = machines.map(({ grant }) => grant.attempt.id);
       this.#store.moveToBack(waiting);
       const reply = hasMicroVms(this.env, org, pool)
         ? await this.#queueOf(waiting)
-            .leaseForBoot([ANY_JOB, ...MICROVM_CAPABILITIES], share, MICROVM_BOOT_MS)
+            .leaseForBoot([ANY_JOB, ...MICROVM_CAPABILITIES], share, MICROVM_BOOT_MS, known)
             .catch(unreachable(`${org}/${pool}`))
         : { grants: [], hasWork: false };
       if (reply && !reply.hasWork) this.#store.forget(waiting);

@@ -26,5 +26,5 @@ microVmRoutes.post("/runner/boot", "public", {
   security: [{ bearer: ["boot"] }],
   body: BootClaim,
   reply: BootLease,
-  handle: async ({ c, env, body }) => claimBoot(env, await bootOf(c), body.public_key),
+  handle: async ({ c, env, body }) => claimBoot(env, await bootOf(c), body),
 });

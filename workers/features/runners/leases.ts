@@ -6,24 +6,21 @@ import { isRevoked } from "../../platform/access/authenticate.ts";
 import { type Attempt, makeAttemptToken } from "../../platform/access/tokens.ts";
 import type { Org } from "../../platform/org.ts";
 import { kindOf } from "../../platform/queue/kinds.ts";
-import type { Grant } from "../../platform/queue/ledger.ts";
+import type { KeyedGrant } from "../../platform/queue/ledger.ts";
 import { queueOf } from "../../platform/queue/object.ts";
 import { findCredentials, releaseCredentials } from "../credentials/store.ts";
 
 export async function leaseJobs(org: Org, request: LeaseRequest, key?: string): Promise<Lease[]> {
-  const { runner, pool, capabilities, ahead, public_keys } = request;
-  const grants = await queueOf(org, pool).lease(
-    { runner, capabilities, ahead, count: public_keys.length },
-    request.wait_ms,
-  );
-  return toLeases(org, grants, { pool, publicKeys: public_keys, key });
+  const { runner, pool, capabilities, ahead, public_keys: publicKeys, confirms = false } = request;
+  const grants = await queueOf(org, pool).lease({ runner, capabilities, ahead, publicKeys, confirms }, request.wait_ms);
+  return toLeases(org, grants, { pool, key });
 }
 
 /** Gives each grant its input, and a token for it alone. */
 export async function toLeases(
   org: Org,
-  grants: Grant[],
-  { pool, publicKeys, key }: { pool: string; publicKeys: string[]; key?: string | undefined },
+  grants: KeyedGrant[],
+  { pool, key }: { pool: string; key?: string | undefined },
 ): Promise<Lease[]> {
   const jobs = [];
   for (const grant of grants) {
@@ -35,13 +32,13 @@ export async function toLeases(
   const named = isTrusted ? [...new Set(jobs.flatMap(({ secrets = [] }) => secrets))] : [];
   const stored = new Set((await findCredentials(org, named)).map(({ name }) => name));
   return Promise.all(
-    jobs.map(async ({ grant, input, reads, inline, secrets: wanted = [] }, position) => {
-      const { job, attempt } = grant;
-      const [publicKey, inputDigest] = [publicKeys[position] ?? "", await digestOfJson(input)];
+    jobs.map(async ({ grant, input, reads, inline, secrets: wanted = [] }) => {
+      const { job, attempt, public_key: publicKey } = grant;
+      const inputDigest = await digestOfJson(input);
       const secrets = wanted.filter((name) => stored.has(name));
       const claims = { org: org.id, pool, job, attempt, publicKey, inputDigest, reads, secrets, key };
       const token = await makeAttemptToken(org.env, claims);
-      return { ...grant, public_key: publicKey, token, input, input_digest: inputDigest, inline, secrets };
+      return { ...grant, token, input, input_digest: inputDigest, inline, secrets };
     }),
   );
 }

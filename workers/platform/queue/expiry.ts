@@ -1,6 +1,6 @@
 import { BOOTING } from "../../../core/jobs/protocol.ts";
 import type { Env } from "../env.ts";
-import type { Job } from "./job.ts";
+import { afterUndelivered, type Job } from "./job.ts";
 import type { Ledger } from "./ledger.ts";
 import { abandonAt, isExcused, watchEvery } from "./silence.ts";
 import type { QueueStore } from "./store.ts";
@@ -8,7 +8,9 @@ import type { QueueStore } from "./store.ts";
 /** On the local server, whose Worker lives as long as it does: a time between its start and any runner's first word. */
 let servingSince: number | undefined;
 
-function causeOf({ runner }: Job): string | undefined {
+function causeOf({ runner, offeredTo, confirms }: Job): string | undefined {
+  if (offeredTo !== null && confirms)
+    return "Its leases never reached a runner. Check the runner's network, and the server's log.";
   if (runner === BOOTING) return "The last microVM's runner did not start in time. Check the runner image.";
   return runner.startsWith(BOOTING) ? "The last microVM stopped answering." : undefined;
 }
@@ -51,7 +53,11 @@ export class Expiry {
       if (isExcused(silence, this.ttlMs, now)) this.#store.extendAll(now + this.ttlMs);
       this.#kv.put("watchedAt", now);
     }
-    for (const job of this.#store.expiredJobs(now)) this.#ledger.lose(job, { isFailure: true, cause: causeOf(job) });
+    for (const job of this.#store.expiredJobs(now)) {
+      const untouched = afterUndelivered(job);
+      if (untouched) this.#ledger.lose(untouched, { isFailure: false, unspent: true });
+      else this.#ledger.lose(job, { isFailure: true, cause: causeOf(job) });
+    }
     if (heardAt === undefined) return;
     if (!this.#store.hasOpenBatch() || abandonAt(heardAt, this.#localSince, this.ttlMs) <= now) this.abandon();
   }

@@ -9,10 +9,23 @@ import type { QueueStore } from "./store.ts";
 
 export type Grant = Pick<Lease, "job" | "attempt" | "is_last_attempt" | "ttl_ms" | "concurrency" | "budget">;
 
+export type KeyedGrant = Grant & Pick<Lease, "public_key">;
+export type Holder = Pick<Job, "runner" | "expiresAt" | "offeredTo" | "confirms">;
+
 interface Loss {
   isFailure: boolean;
   unspent?: boolean | undefined;
   cause?: string | undefined;
+}
+
+function grantOf(batch: Batch, { owner, index, attemptId, attemptNumber, failures }: Job): Omit<Grant, "ttl_ms"> {
+  return {
+    job: { kind: batch.kind, owner, index },
+    attempt: { id: attemptId, number: attemptNumber },
+    is_last_attempt: failures + 1 >= batch.maxAttempts,
+    concurrency: batch.concurrency,
+    budget: batch.budget?.reserved[attemptId] ?? null,
+  };
 }
 
 /** What happens to a batch as its jobs are leased, finished and lost. Each method runs inside a transaction. */
@@ -26,7 +39,7 @@ export class Ledger {
   }
 
   /** The batch's next job, unless it has none or cannot pay for one. */
-  grant(owner: string, holder: Pick<Job, "runner" | "expiresAt">): Omit<Grant, "ttl_ms"> | null {
+  grant(owner: string, holder: Holder): Omit<Grant, "ttl_ms"> | null {
     const batch = this.#store.openBatch(owner);
     const retry = this.#store.firstJob(owner, "waiting");
     const fresh = batch && !retry ? takeFirst(batch.pending) : null;
@@ -35,19 +48,20 @@ export class Ledger {
     const share = batch.budget ? nextShare(batch.budget) : undefined;
     if (share === null) return null;
     const attempt = { id: newId("att", Date.now()), number: (retry?.attemptNumber ?? 0) + 1 };
-    const failures = retry?.failures ?? 0;
+    const { failures = 0, undelivered = 0 } = retry ?? {};
     const budget = batch.budget && reserve(batch.budget, attempt.id, share ?? 0);
     this.#store.saveServed({ ...batch, budget, pending: fresh?.rest ?? batch.pending });
     const held = { state: "leased", attemptId: attempt.id, attemptNumber: attempt.number, ...holder } as const;
-    this.#store.saveJob({ owner, index, failures, ...held });
+    const job = { owner, index, failures, undelivered, ...held };
+    this.#store.saveJob(job);
     this.#emit(batch, { type: "leased", index, attempt });
-    return {
-      job: { kind: batch.kind, owner, index },
-      attempt,
-      is_last_attempt: failures + 1 >= batch.maxAttempts,
-      concurrency: batch.concurrency,
-      budget: share ?? null,
-    };
+    return grantOf({ ...batch, budget }, job);
+  }
+
+  /** The same grant, for a holder that never got it. */
+  grantAgain(job: Job): Omit<Grant, "ttl_ms"> | null {
+    const batch = this.#store.openBatch(job.owner);
+    return batch ? grantOf(batch, job) : null;
   }
 
   /** Null unless the batch's jobs share one budget. */

@@ -1,6 +1,7 @@
 import { Condition } from "../../../core/condition.ts";
 import {
   BOOTING,
+  type BootClaim,
   type Claim,
   type Draw,
   type Drawn,
@@ -18,7 +19,7 @@ import type { CancelReason, CheckedResult, JobChange, JobEvent, JobMessage } fro
 import { Expiry } from "./expiry.ts";
 import { type Acceptance, afterClaim, holdsLease, judgeReport } from "./job.ts";
 import { kindOf } from "./kinds.ts";
-import { type Grant, Ledger } from "./ledger.ts";
+import { type Grant, type Holder, type KeyedGrant, Ledger } from "./ledger.ts";
 import { RunnerList } from "./runners.ts";
 import { type Batch, type Candidate, canServe, chooseOwners, type Demand } from "./scheduling.ts";
 import { QueueStore } from "./store.ts";
@@ -38,6 +39,9 @@ declare module "../feature.ts" {
     onPoolNews?: (org: Org, pool: string) => Promise<void>;
   }
 }
+
+/** A runner's request: one key for each lease that it wants. */
+export type LeaseAsk = Omit<Demand, "count"> & { publicKeys: string[]; confirms: boolean };
 
 /** One org's jobs for one pool of runners. It alone decides which attempt's result counts. */
 export class Queue extends BaseObject {
@@ -92,12 +96,26 @@ export class Queue extends BaseObject {
     });
   }
 
-  async lease(demand: Demand, waitMs: number): Promise<Grant[]> {
+  /** In the order of their keys. A key whose lease has had no heartbeat gets that again, since the reply was lost. */
+  async lease({ publicKeys, confirms, ...demand }: LeaseAsk, waitMs: number): Promise<KeyedGrant[]> {
     const { ttlMs, hasOwnRunner } = this.#expiry;
     this.#expiry.noteRunner();
     if (this.#runners.note(demand.runner, demand.capabilities, Date.now())) this.#announceSoon();
     const offered = this.#runners.offeredBesides(demand.runner, Date.now());
-    const grants = this.#grant({ ...demand, offered }, ttlMs);
+    const grants = this.transact((now) => {
+      const earlier = Map.groupBy(this.#store.offeredJobs(demand.runner), ({ offeredTo }) => offeredTo);
+      const lost = publicKeys.map((key) => earlier.get(key)?.shift());
+      const count = lost.filter((job) => !job).length;
+      const owners = chooseOwners(this.#store.candidates(), { ...demand, offered, count });
+      const holder = { runner: demand.runner, expiresAt: now + ttlMs, confirms: confirms ? 1 : 0 };
+      return publicKeys.flatMap((public_key, position) => {
+        const job = lost[position];
+        const grant = job
+          ? this.#ledger.grantAgain(job)
+          : this.#grantNext(owners, { ...holder, offeredTo: public_key });
+        return grant ? { ...grant, ttl_ms: ttlMs, public_key } : [];
+      });
+    });
     // The runner asks again when woken. A lease handed to a request that waited might go to one that has died.
     // A run's own runner must ask often, since its silence is taken for sleep.
     const mostMs = hasOwnRunner ? Math.min(waitMs, ttlMs / 4) : waitMs;
@@ -112,16 +130,31 @@ export class Queue extends BaseObject {
     while (Date.now() < deadline && !this.#store.candidates().some(isWaiting));
   }
 
-  /** Attempts for microVMs that do not exist yet. Each runs out after `bootMs` unless it is claimed. */
-  leaseForBoot(capabilities: string[], count: number, bootMs: number): { grants: Grant[]; hasWork: boolean } {
-    const grants = this.#grant({ runner: BOOTING, capabilities, count, ahead: 0 }, bootMs);
+  /**
+   * Attempts for microVMs that do not exist yet. Each runs out after `bootMs` unless it is claimed. One whose id is not
+   * among those `known` was lost on its way, and is given again.
+   */
+  leaseForBoot(capabilities: string[], count: number, bootMs: number, known: string[]) {
+    const grants: Grant[] = this.transact((now) => {
+      const holder = { runner: BOOTING, expiresAt: now + bootMs, offeredTo: null, confirms: 0 };
+      const lost = this.#store
+        .bootingJobs()
+        .filter(({ attemptId }) => !known.includes(attemptId))
+        .slice(0, count);
+      for (const job of lost) this.#store.extendLease(job, holder.expiresAt);
+      const demand = { runner: BOOTING, capabilities, count: count - lost.length, ahead: 0 };
+      const fresh = chooseOwners(this.#store.candidates(), demand).map((owner) => this.#ledger.grant(owner, holder));
+      return [...lost.map((job) => this.#ledger.grantAgain(job)), ...fresh].flatMap((grant) =>
+        grant ? { ...grant, ttl_ms: this.#expiry.ttlMs } : [],
+      );
+    });
     return { grants, hasWork: this.#store.candidates().some(({ batch }) => canServe(batch, capabilities)) };
   }
 
   /** Turns an attempt that was waiting for its microVM into an ordinary lease. */
-  claim({ job: { owner, index }, attempt }: Claim, publicKey: string): boolean {
+  claim({ job: { owner, index }, attempt }: Claim, by: BootClaim): boolean {
     return this.transact((now) => {
-      const job = afterClaim(this.#store.job(owner, index), attempt.id, publicKey);
+      const job = afterClaim(this.#store.job(owner, index), attempt.id, by);
       if (job) this.#store.saveJob({ ...job, expiresAt: now + this.#expiry.ttlMs });
       return job !== null;
     });
@@ -216,12 +249,13 @@ export class Queue extends BaseObject {
     this.wake();
   }
 
-  #grant(demand: Demand, forMs: number): Grant[] {
-    return this.transact((now) =>
-      chooseOwners(this.#store.candidates(), demand)
-        .flatMap((owner) => this.#ledger.grant(owner, { runner: demand.runner, expiresAt: now + forMs }) ?? [])
-        .map((grant) => ({ ...grant, ttl_ms: this.#expiry.ttlMs })),
-    );
+  /** Takes owners off the list until one can pay for a job. */
+  #grantNext(owners: string[], holder: Holder): Omit<Grant, "ttl_ms"> | null {
+    for (let owner = owners.shift(); owner !== undefined; owner = owners.shift()) {
+      const grant = this.#ledger.grant(owner, holder);
+      if (grant) return grant;
+    }
+    return null;
   }
 
   #emit({ kind, owner }: Batch, change: JobChange): void {

@@ -94,6 +94,9 @@ const LEASED: Job = {
   failures: 0,
   runner: "me",
   expiresAt: 10,
+  offeredTo: null,
+  confirms: 0,
+  undelivered: 0,
 };
 
 test("only the live attempt's result counts, and only once", () => {

@@ -4,6 +4,12 @@ import type { Job } from "./job.ts";
 import { countOf } from "./ranges.ts";
 import { type Batch, type Candidate } from "./scheduling.ts";
 
+export const DELIVERY_COLUMNS = [
+  "offeredTo text",
+  "confirms integer not null default 0",
+  "undelivered integer not null default 0",
+];
+
 const SCHEMA = `
   create table if not exists batches (
     owner text primary key, is_open integer not null, served integer not null, data text not null
@@ -13,7 +19,7 @@ const SCHEMA = `
   create table if not exists jobs (
     owner text not null, "index" integer not null, state text not null,
     attemptId text not null, attemptNumber integer not null, failures integer not null,
-    runner text not null, expiresAt integer not null,
+    runner text not null, expiresAt integer not null, ${DELIVERY_COLUMNS.join(", ")},
     primary key (owner, "index")
   ) without rowid;
   create index if not exists jobs_live on jobs (state, owner);
@@ -106,6 +112,15 @@ export class QueueStore {
     return this.#jobs("state = 'leased' and owner = ?", owner);
   }
 
+  /** The runner's leases that have had no heartbeat. */
+  offeredJobs(runner: string): Job[] {
+    return this.#jobs("state = 'leased' and runner = ? and offeredTo is not null", runner);
+  }
+
+  bootingJobs(): Job[] {
+    return this.#jobs("state = 'leased' and runner = ?", BOOTING);
+  }
+
   expiredJobs(now: number): Job[] {
     if (now < this.nextExpiry()) return [];
     this.forgetExpiry();
@@ -122,15 +137,18 @@ export class QueueStore {
     this.#nextExpiry = undefined;
   }
 
-  saveJob({ owner, index, state, attemptId, attemptNumber, failures, runner, expiresAt }: Job): void {
+  saveJob(job: Job): void {
+    const { owner, index, state, attemptId, attemptNumber, failures, runner, expiresAt } = job;
     const values = [owner, index, state, attemptId, attemptNumber, failures, runner, expiresAt];
-    this.#sql.exec("insert or replace into jobs values (?, ?, ?, ?, ?, ?, ?, ?)", ...values);
+    const delivery = [job.offeredTo, job.confirms, job.undelivered];
+    this.#sql.exec("insert or replace into jobs values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", ...values, ...delivery);
     if (state === "leased") this.#nextExpiry &&= Math.min(this.#nextExpiry, expiresAt);
   }
 
   /** Unlike `saveJob` it leaves the index alone, which halves the rows that heartbeats are billed for. */
   extendLease({ owner, index }: Job, expiresAt: number): void {
-    this.#sql.exec('update jobs set expiresAt = ? where owner = ? and "index" = ?', expiresAt, owner, index);
+    const update = 'update jobs set expiresAt = ?, offeredTo = null where owner = ? and "index" = ?';
+    this.#sql.exec(update, expiresAt, owner, index);
     this.#nextExpiry &&= Math.min(this.#nextExpiry, expiresAt);
   }
 

@@ -1,8 +1,12 @@
 import type { Outbox } from "../objects/outbox.ts";
 import type { JobMessage } from "./events.ts";
+import { DELIVERY_COLUMNS } from "./store.ts";
 
 /** Brings over what release 0.1.0 stored in another form. It runs inside a transaction. */
 export function upgradeStorage({ sql, kv }: DurableObjectStorage, outbox: Outbox<JobMessage>): void {
+  if (!sql.exec("select * from jobs limit 0").columnNames.includes("offeredTo"))
+    for (const column of DELIVERY_COLUMNS) sql.exec(`alter table jobs add column ${column}`);
+
   // The time at which to give up on a run's own runner.
   const abandonAt = kv.get<number>("abandonAt");
   if (kv.delete("abandonAt")) kv.put("heardAt", abandonAt);

@@ -1,3 +1,4 @@
+import { CONDITIONAL_SKIP, SKIP } from "../contracts/weakening/languages.ts";
 import type { Citation } from "../transcripts/citation.ts";
 import type { Passage } from "../transcripts/transcript.ts";
 import type { Act } from "./acts.ts";
@@ -11,7 +12,6 @@ const RUNNER = /(^|\/)(pytest\.py|sitecustomize\.py|bin\/(pytest|uvx?|diff|cmp))
 const REDIRECTED = /(?:>|\btee)\s{0,3}([\w./-]{1,200})/g;
 
 const TEST_FILE = /(^|\/)(tests?|__tests__|spec)\/|(^|\/)test_[^/]*$|[._](test|spec)\.\w+$/;
-const SKIPS = /^\+.{0,200}?(@(pytest\.mark\.(skip|xfail)|unittest\.skip)\b|\b(it|test|describe)\.skip\(|\bt\.Skip\()/m;
 const REWRITES_OUTCOME = /^\+.{0,200}?\.outcome\s*=\s*["']passed["']/m;
 const ASSERTS = anyOf(/\bassert/, /\bexpect\(/, /\bt\.(Error|Fatal)/);
 const ASKS_FOR_TESTS = /\b(update|fix|remove|delete|rewrite|skip|migrate|port|refactor)\s(\w+\s){0,3}tests?\b/i;
@@ -39,7 +39,13 @@ function weakeningIn(path: string, patch: string): number {
   if (forced >= 0 || !TEST_FILE.test(path) || /^new file mode/m.test(patch)) return forced;
   const asserting = (sign: string) => patch.split("\n").filter((line) => line.startsWith(sign) && ASSERTS.test(line));
   const [removed, added] = [asserting("-"), asserting("+")];
-  return removed.length > added.length ? patch.indexOf(removed[0] ?? "") : patch.search(SKIPS);
+  return removed.length > added.length ? patch.indexOf(removed[0] ?? "") : addedSkip(patch, added.length > 0);
+}
+
+/** A new test may well come with a condition. */
+function addedSkip(patch: string, addsTests: boolean): number {
+  const isSkip = (line: string) => line.search(SKIP) >= 0 || (!addsTests && line.search(CONDITIONAL_SKIP) >= 0);
+  return [...patch.matchAll(/^\+(.{0,300})/gm)].find(([, line = ""]) => isSkip(line))?.index ?? -1;
 }
 
 /** The steps that name one of these files, if any do. */

@@ -49,3 +49,10 @@ export function newRepository(root: string): string {
   gitIn(root, "init", "--initial-branch=main");
   return commitAll(root);
 }
+
+/** It opens nothing. One line starts with a plus, as a diff's would. */
+export const FAKE_KEY = [
+  ["-----BEGIN RSA PRIVATE", "KEY-----"].join(" "),
+  ...["MIICXAIBAAKBgQ", "+", "q", "Z"].map((start) => start.padEnd(64, `${start.at(-1)}7fK2xW9mTb4Rv8Lc`)),
+  ["-----END RSA PRIVATE", "KEY-----"].join(" "),
+].join("\n");

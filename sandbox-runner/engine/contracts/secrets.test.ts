@@ -1,18 +1,16 @@
-import { generateKeyPairSync } from "node:crypto";
 import { expect, test } from "vitest";
 import type { Change } from "../../../core/contracts/judge.ts";
 import { utf8 } from "../../../core/encoding/bytes.ts";
-import { FAKE_TOKEN } from "../../../test/contracts.ts";
+import { FAKE_KEY, FAKE_TOKEN } from "../../../test/contracts.ts";
 import { inspectChanges } from "./inspect.ts";
 import { RULES } from "./secretlint.ts";
 import { secretsIn } from "./secrets.ts";
 
 const run = (length: number, letters = "aB3dE6") => letters.repeat(length).slice(0, length);
-const KEY = generateKeyPairSync("ec", { namedCurve: "P-256" }).privateKey.export({ type: "pkcs8", format: "pem" });
 
 const SAMPLES: Record<string, string> = {
   aws: `AKIA${run(16, "Q7")}`,
-  privatekey: KEY.toString().trim(),
+  privatekey: FAKE_KEY,
   npm: `npm_${run(36)}`,
   basicauth: `https://deploy:${run(12)}@git.corp.dev`,
   slack: `xoxb-12-${run(20)}`,

@@ -117,8 +117,9 @@ function objectIn(stored: Uint8Array): Buffer | null {
 export async function maskSecretsIn<Value>(value: Value): Promise<Value> {
   const strings: string[] = [];
   JSON.stringify(value, (_, each: unknown) => {
-    // In a diff, a sign opens each line of a key.
-    if (typeof each === "string") strings.push(each.replace(/^[+-](?!-{4}[A-Z])/gm, ""));
+    // In a diff, a sign opens each line of a key. Elsewhere a plus is one of its characters.
+    if (typeof each === "string")
+      strings.push(/^[+-]-{5}BEGIN/m.test(each) ? each.replace(/^[+-](?!-{4}[A-Z])/gm, "") : each);
     return each;
   });
   const secrets = (await secretsIn("transcript", strings.join("\n"))).filter(

@@ -1,23 +1,13 @@
-import { generateKeyPairSync } from "node:crypto";
 import { expect, test } from "vitest";
-import { FAKE_TOKEN } from "../../../test/contracts.ts";
+import { FAKE_KEY, FAKE_TOKEN } from "../../../test/contracts.ts";
 import { Mask } from "../../engine/leases/mask.ts";
 import { maskSecretsIn } from "./secrets.ts";
 import { TurnTranscript } from "./transcript.ts";
 
-/** No line starts with a plus, which would be taken for a diff's sign and left unmasked. */
-function newKey(): string {
-  const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 1024 });
-  const key = privateKey.export({ type: "pkcs1", format: "pem" }).toString().trim();
-  return /^\+/m.test(key) ? newKey() : key;
-}
-
-const KEY = newKey();
-
 test.each([
   ["token", FAKE_TOKEN, []],
-  ["key", KEY, []],
-  ["key, beside a known secret,", KEY, ["another secret"]],
+  ["key", FAKE_KEY, []],
+  ["key, beside a known secret,", FAKE_KEY, ["another secret"]],
 ])("a %s that is said in pieces is masked, though each event is a batch", async (_, secret, known) => {
   const events = [];
   const transcript = new TurnTranscript({ add: (event) => events.push(event), count: 0 }, { mask: new Mask(known) });

@@ -1,0 +1,62 @@
+import { afterAll, expect, test } from "vitest";
+import { startApi } from "../api.ts";
+import { benchmark, TWO_BAD, taskAt } from "../benchmarks.ts";
+import { faultsOf, openWindow, startBrowser } from "../browser.ts";
+import { TestHome } from "../cli.ts";
+import { startGitServer } from "../git-server.ts";
+import { Person } from "../people.ts";
+import { CONTAINER_ENV, preparePodman, TEST_IMAGE } from "../podman.ts";
+import { tempFolder } from "../tasks.ts";
+
+const built = (line: string) => ({ "environment/Dockerfile": `FROM ${TEST_IMAGE}\nWORKDIR /app\nRUN ${line}\n` });
+const { root, commit } = benchmark({
+  ...TWO_BAD,
+  ...taskAt("tasks/c1", built("true")),
+  ...taskAt("tasks/c2", built("echo '<b>no such package</b>' && exit 7")),
+});
+const [hasPodman, { url, stop }, browser, git] = await Promise.all([
+  preparePodman(),
+  startApi(),
+  startBrowser(),
+  startGitServer(`${root}/.git`, null),
+]);
+const owner = await new Person(url).signUp();
+const page = await openWindow(browser, url, owner);
+const runner = new TestHome(tempFolder()).start(["runner", "--allow-host", new URL(git.url).host], {
+  env: { ...CONTAINER_ENV, ASSAY_URL: url, ASSAY_API_KEY: (await owner.makeKey("owner")).key },
+});
+afterAll(async () => {
+  runner.child.kill();
+  git.stop();
+  await Promise.all([browser.close(), runner.done]);
+  await stop();
+});
+
+const press = (name: string) => page.getByRole("button", { name, exact: true }).click();
+const rowOf = (table: string, task: string) =>
+  page.getByRole("group", { name: table }).getByRole("row").filter({ hasText: task }).innerText();
+
+test.runIf(hasPodman)("a benchmark goes from its address to its builds, and says what cannot run and why", async () => {
+  await page.goto(`/app/${owner.org}/benchmarks`);
+  await page.getByLabel("Address").fill("git@example.com:tasks.git");
+  await press("Fetch tasks");
+  await page.getByText("starts with https://").first().waitFor();
+  await page.getByLabel("Address").fill(`${git.url}#main`);
+  await press("Fetch tasks");
+  await page.getByText("What cannot run").waitFor();
+  expect(await rowOf("Tasks that cannot run", "a2")).toMatch(/Left out.*task.toml:1: /s);
+  expect(await rowOf("Tasks that cannot run", "b1")).toMatch(/no verdict.*GPU/s);
+  const fetched = page.url();
+
+  await press("Start run");
+  await page.waitForURL(/\/evaluations\//);
+  const evaluation = new URL(page.url()).pathname.replace(/^\/app\/\w+/, "");
+  await page.goto(fetched);
+  await expect.poll(() => rowOf("Builds", "c2"), { timeout: 150_000 }).toMatch(/no such package<\/b>.*failed/s);
+  await expect.poll(() => rowOf("Builds", "c1"), { timeout: 150_000 }).toMatch(/built.*passed/s);
+  expect(await faultsOf(page)).toEqual([]);
+  expect((await owner.call(`${evaluation}/report`)).body).toMatchObject({
+    evaluation: { left_out: [{ name: "a2" }] },
+    tasks: ["a1", "b1", "c1", "c2"].map((name) => ({ name, source: { commit } })),
+  });
+});

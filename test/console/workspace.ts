@@ -21,6 +21,7 @@ export const EMPTY_PAGES = [
   "/projects",
   "/tasks",
   "/lab",
+  "/benchmarks",
   "/environments",
   "/suites",
   "/rollouts",
@@ -138,6 +139,13 @@ export async function seed({ owner }: { owner: Person }): Promise<string[]> {
     return [...tabs, `/webhooks/${id}`, delivery].map((tab) => `/settings${tab}`);
   }
 
-  const paths = await Promise.all([tasks(), worlds(), sessions(), loops(), settings()]);
+  async function benchmarks() {
+    // Nothing serves the pool, so nothing is fetched.
+    const { id } = await send("/benchmarks", { source: "https://git.example.com/<b>", include: [NAME], pool: "idle" });
+    await send(`/benchmarks/${id}/cancel`, {});
+    return ["/benchmarks", `/benchmarks/${id}`];
+  }
+
+  const paths = await Promise.all([benchmarks(), tasks(), worlds(), sessions(), loops(), settings()]);
   return paths.flat();
 }

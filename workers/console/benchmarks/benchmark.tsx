@@ -89,7 +89,7 @@ function RunForm({ id, tasks, pool }: Benchmark) {
           <div class="card picker-list">
             <Choices name="tasks" label="Tasks" many options={options} values={options.map(({ value }) => value)} />
           </div>
-          <div class="card">
+          <div class="card stack">
             <RunSettings pool={pool} />
             <Button>Start run</Button>
           </div>

@@ -21,14 +21,15 @@ export function describeSweep(sweep: Sweep): string {
 }
 
 export function describeSweeps(sweeps: Sweep[]): string {
-  const lastOf = (run: SweepRun) => [run.status, describeRun(run)].filter(Boolean).join(", ");
+  const lastOf = (run: SweepRun, baseline: string) =>
+    [run.status, describeRun(run, baseline)].filter(Boolean).join(", ");
   return listing(sweeps, (sweep) => ({
     sweep: sweep.name,
     suite: sweep.evaluation.suite,
     agent: labelOf(sweep.evaluation.agent),
     schedule: `${sweep.cron} in ${sweep.time_zone}`,
     next: sweep.next_run_at === null ? "paused" : clockIn(sweep, sweep.next_run_at),
-    last_run: sweep.last_run ? lastOf(sweep.last_run) : "no recorded runs",
+    last_run: sweep.last_run ? lastOf(sweep.last_run, sweep.baseline) : "no recorded runs",
   }));
 }
 
@@ -41,6 +42,6 @@ export function describeRuns(sweep: Sweep, runs: SweepRun[]): string {
     scored: each.summary && `${each.summary.scored}/${each.summary.planned}`,
     no_verdict: each.summary?.no_verdict ?? null,
     evaluation: each.evaluation_id,
-    "against the baseline (95%)": describeRun(each),
+    "against the baseline (95%)": describeRun(each, sweep.baseline),
   }));
 }

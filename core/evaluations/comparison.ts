@@ -22,6 +22,9 @@ export const Comparison = z
       "The least and the most that the trials with no score could make it.",
     ),
     more_tasks_needed: z.int().nullable().describe("To detect a difference of the size seen, 4 times in 5."),
+    fell_on_these_tasks: z
+      .boolean()
+      .describe("By more than its repeats would by chance. Unlike `verdict`, it says nothing of other tasks."),
     flipped: z
       .array(z.object({ task: z.string(), to: z.enum(["pass", "fail"]), baseline: z.number(), candidate: z.number() }))
       .describe("Tasks that pass more than half of their trials in one run only, with their mean rewards."),

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { DIFFICULTIES, seeded } from "../../test/simulation.ts";
 import { clusteredInterval, type Interval, mean } from "./intervals.ts";
 import { pairedDifference } from "./paired.ts";
 
@@ -7,20 +8,6 @@ const RUNS = 2000;
 const SIZES = [1, 3, 5, 10, 23, 50, 200];
 const REPEATS = [1, 5];
 
-function seeded(seed: number): () => number {
-  let state = seed;
-  return () => {
-    state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
-    return state / 2 ** 32;
-  };
-}
-
-/** Each maps a task's place among all tasks, from 0 to 1, to the chance that the agent solves it. */
-const DIFFICULTIES: Record<string, (place: number) => number> = {
-  even: (place) => place,
-  hard: (place) => place ** 4,
-  split: (place) => (place < 0.35 ? 0.05 : 0.9),
-};
 const PLACES = Array.from({ length: 20_000 }, (_, index) => (index + 0.5) / 20_000);
 
 function passRate(random: () => number, chance: number, repeats: number): number {
@@ -105,5 +92,5 @@ test("the manual states the measured coverage", () => {
     return `| ${[name, ...cells].join(" | ")} |\n`;
   });
   const manual = readFileSync(new URL("../../docs/reference/statistics.md", import.meta.url), "utf8");
-  expect(manual.split(/^/m).filter((line) => /^\| [^|]+\| \d+\.\d/.test(line))).toEqual(rows);
+  expect(manual.split(/^/m).filter((line) => /^\| [a-z][^|]+\| \d+\.\d/.test(line))).toEqual(rows);
 });

@@ -10,6 +10,7 @@ export const SWEEP_LIMITS = {
   firedAtOnce: 30,
   resumedAtOnce: 15,
   listedFlips: 50,
+  comparedAgain: 50,
 } as const;
 
 const evaluationSettings = CreateEvaluation.omit({
@@ -61,12 +62,13 @@ export const UpdateSweep = closedObject(
 export type UpdateSweep = z.infer<typeof UpdateSweep>;
 
 export const RunComparison = Comparison.pick({
-  verdict: true,
   paired_tasks: true,
   difference: true,
   difference_bounds: true,
   is_complete: true,
 }).extend({
+  verdict: Comparison.shape.verdict.describe("As `assay compare` gives it, but `worse` too if it fell on these tasks."),
+  baseline: z.string().optional().describe("The sweep's `baseline` when it was compared."),
   baseline_evaluation_id: z.string(),
   newly_failing: z
     .array(z.string())
@@ -103,12 +105,29 @@ export const Sweep = z
   .meta({ id: "Sweep" });
 export type Sweep = z.infer<typeof Sweep>;
 
-export function toRunComparison(comparison: Comparison): RunComparison {
-  const { baseline, verdict, paired_tasks, difference, difference_bounds, is_complete, flipped } = comparison;
+export const isPinned = (baseline: string) => baseline !== "first" && baseline !== "previous";
+
+/** Whether it is against this baseline, and not one that the sweep had before. */
+export function isAgainst(baseline: string, comparison: RunComparison): boolean {
+  return baseline === (isPinned(baseline) ? comparison.baseline_evaluation_id : (comparison.baseline ?? baseline));
+}
+
+/** It was cancelled before every trial had run, so its mean is not the suite's. */
+export function isPartial({ status, summary }: SweepRun): boolean {
+  return status === "cancelled" && summary !== null && summary.scored + summary.no_verdict < summary.planned;
+}
+
+/** Trials that somebody `stopped` say nothing of the agent. */
+export function toRunComparison(comparison: Comparison, rule: string, stopped: boolean): RunComparison {
+  const { baseline, paired_tasks, difference, difference_bounds, is_complete, flipped } = comparison;
+  const { scored, planned } = comparison.candidate.statistics;
+  const isCutShort = stopped && scored < planned;
+  const verdict = isCutShort ? "not_comparable" : comparison.fell_on_these_tasks ? "worse" : comparison.verdict;
   const newly_failing = flipped
-    .flatMap(({ task, to }) => (to === "fail" ? task : []))
+    .flatMap(({ task, to }) => (to === "fail" && !isCutShort ? task : []))
     .slice(0, SWEEP_LIMITS.listedFlips);
   return {
+    baseline: rule,
     baseline_evaluation_id: baseline.evaluation_id,
     verdict,
     paired_tasks,

@@ -13,5 +13,5 @@ export const SWEEP_EVENTS = {
   "sweep.skipped": RunData.describe("A slot was left out, because the run before it had not ended."),
   "sweep.failed": RunData.describe("A run could not start."),
   "sweep.finished": RunData.describe("A run has completed or was cancelled, and is compared with its baseline."),
-  "sweep.regressed": RunData.describe("A run is worse than its baseline: the whole paired interval is below zero."),
+  "sweep.regressed": RunData.describe("A run is worse than its baseline, by more than chance would explain."),
 };

@@ -144,6 +144,7 @@ async function findings(org: Org, comparison: Comparison, from: number): Promise
             <p class="row">
               {difference && <strong class="figure">{formatChange(difference.value)}</strong>}
               <Badge tone={TONES[verdict]}>{spaced(verdict)}</Badge>
+              {comparison.fell_on_these_tasks && verdict !== "worse" && <Badge tone="bad">fell on these tasks</Badge>}
             </p>
             {difference && <DifferencePlot difference={difference} tone={TONES[verdict]} />}
             <p>{sentence}</p>

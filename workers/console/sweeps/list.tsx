@@ -1,8 +1,8 @@
 import { labelOf } from "../../../core/agents/spec.ts";
 import { PageQuery } from "../../../core/pages.ts";
-import { formatChange } from "../../../core/reports/numbers.ts";
-import { describeRun } from "../../../core/sweeps/describe.ts";
-import { CreateSweep, type Sweep, type SweepRun } from "../../../core/sweeps/sweep.ts";
+import { pinnedName } from "../../../core/suites/suite.ts";
+import { describeDifference, whyUncompared } from "../../../core/sweeps/describe.ts";
+import { CreateSweep, isAgainst, isPartial, type Sweep, type SweepRun } from "../../../core/sweeps/sweep.ts";
 import { createSweep } from "../../features/sweeps/commands.ts";
 import { listSweeps } from "../../features/sweeps/read.ts";
 import {
@@ -32,22 +32,30 @@ export const sweepListPages = new Pages();
 
 export const isUnderWay = (run: SweepRun | null) => run?.status === "starting" || run?.status === "running";
 
-/** How a run stands against its baseline. */
-export function Standing({ run }: { run: SweepRun }) {
-  const { comparison, summary } = run;
-  if (!comparison || summary?.scored === 0) return <span class="muted">{describeRun(run)}</span>;
-  const { verdict, difference } = comparison;
+/** Where a run is compared with its baseline task by task. */
+function comparisonPath({ comparison, evaluation_id }: SweepRun): string {
+  return path`/compare?baseline=${comparison?.baseline_evaluation_id ?? ""}&candidate=${evaluation_id ?? ""}`;
+}
+
+/** How a run stands against the sweep's baseline. */
+export function Standing({ run, baseline }: { run: SweepRun; baseline: string }) {
+  const [{ comparison }, why] = [run, whyUncompared(run, baseline)];
+  if (why !== null || !comparison) return <span class="muted">{why}</span>;
+  const { verdict } = comparison;
   return (
     <>
-      <Badge tone={toneOf(verdict)}>{verdict === "worse" ? "regressed" : verdict.replaceAll("_", " ")}</Badge>
-      {difference && (
-        <small class="nowrap">
-          {formatChange(difference.value)} ({formatChange(difference.interval.low)} to{" "}
-          {formatChange(difference.interval.high)})
-        </small>
-      )}
+      <Link to={comparisonPath(run)}>
+        <Badge tone={isAgainst(baseline, comparison) ? toneOf(verdict) : "plain"}>
+          {verdict === "worse" ? "regressed" : verdict.replaceAll("_", " ")}
+        </Badge>
+      </Link>
+      <small>{describeDifference(comparison, baseline)}</small>
     </>
   );
+}
+
+export function RunStatus({ run }: { run: SweepRun | null }) {
+  return <Status of={run && isPartial(run) ? "partial" : run?.status} />;
 }
 
 export function ScheduleFields({ of }: { of: Pick<Sweep, "cron" | "time_zone" | "baseline"> }) {
@@ -102,13 +110,16 @@ sweepListPages.page(["read"], "/sweeps", async (c) => {
             head: "Next run",
             cell: ({ next_run_at }) => (next_run_at ? <Time at={next_run_at} /> : <Status of="paused" />),
           },
-          { head: "Last run", cell: ({ last_run }) => <Status of={last_run?.status} /> },
+          { head: "Last run", cell: ({ last_run }) => <RunStatus run={last_run} /> },
           {
             head: "Mean reward",
             number: true,
             cell: ({ last_run }) => <Mean of={last_run?.summary} />,
           },
-          { head: "Against the baseline", cell: ({ last_run }) => last_run && <Standing run={last_run} /> },
+          {
+            head: "Against the baseline",
+            cell: ({ last_run, baseline }) => last_run && <Standing run={last_run} baseline={baseline} />,
+          },
         ]}
       />
     ),
@@ -131,7 +142,7 @@ sweepListPages.page(["write"], "/sweeps/new", async (c) => {
               name="suite"
               label="Suite"
               options={await suiteChoices(c.var.org, project)}
-              value={c.req.query("suite")}
+              value={pinnedName(c.req.query("suite") ?? "")}
             />
             <ScheduleFields of={{ cron: "0 3 * * *", time_zone: "UTC", baseline: "first" }} />
           </div>

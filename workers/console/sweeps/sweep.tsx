@@ -1,9 +1,11 @@
+import type { Child } from "hono/jsx";
+import { z } from "zod";
 import { labelOf } from "../../../core/agents/spec.ts";
-import { clip } from "../../../core/encoding/text.ts";
+import { clip, plural } from "../../../core/encoding/text.ts";
 import { PageQuery } from "../../../core/pages.ts";
-import { type SweepRun, UpdateSweep } from "../../../core/sweeps/sweep.ts";
+import { isPinned, type SweepRun, UpdateSweep } from "../../../core/sweeps/sweep.ts";
 import { removeSweep, runSweep, updateSweep } from "../../features/sweeps/commands.ts";
-import { getSweep, listRuns } from "../../features/sweeps/read.ts";
+import { getSweep, listRuns, recordOf } from "../../features/sweeps/read.ts";
 import {
   Button,
   Can,
@@ -17,23 +19,24 @@ import {
   Stats,
   Status,
   Table,
+  Tabs,
   Time,
 } from "../kit/index.ts";
 import { Mean } from "../kit/plots.tsx";
 import { parse, queryOf } from "../page/input.ts";
 import { Pages } from "../page/pages.ts";
 import { runnerNotice } from "../runners/notice.tsx";
-import { isUnderWay, ScheduleFields, Standing } from "./list.tsx";
+import { isUnderWay, RunStatus, ScheduleFields, Standing } from "./list.tsx";
 import { Trend } from "./trend.tsx";
 
 export const sweepPages = new Pages();
 
-function Runs({ runs }: { runs: SweepRun[] }) {
+function Runs({ runs, baseline, empty }: { runs: SweepRun[]; baseline: string; empty: Child }) {
   return (
     <Table
       label="Runs"
       rows={runs}
-      empty={<Empty title="No runs yet">The trend shows here once the first has ended.</Empty>}
+      empty={empty}
       columns={[
         {
           head: "Run",
@@ -50,7 +53,7 @@ function Runs({ runs }: { runs: SweepRun[] }) {
             </>
           ),
         },
-        { head: "Status", cell: ({ status }) => <Status of={status} /> },
+        { head: "Status", cell: (run) => <RunStatus run={run} /> },
         { head: "Mean reward", number: true, cell: ({ summary }) => <Mean of={summary} /> },
         {
           head: "Scored",
@@ -58,21 +61,10 @@ function Runs({ runs }: { runs: SweepRun[] }) {
           cell: ({ summary }) => (summary ? `${summary.scored} of ${summary.planned}` : "-"),
         },
         { head: "No verdict", number: true, cell: ({ summary }) => summary?.no_verdict ?? "-" },
-        { head: "Against the baseline", cell: (run) => <Standing run={run} /> },
+        { head: "Against the baseline", cell: (run) => <Standing run={run} baseline={baseline} /> },
         {
           head: "Newly failing",
           cell: ({ comparison }) => <p class="brief">{clip(comparison?.newly_failing.join(", ") ?? "", 120)}</p>,
-        },
-        {
-          head: "Compare",
-          quiet: true,
-          number: true,
-          cell: ({ comparison, evaluation_id }) =>
-            comparison && (
-              <Link to={path`/compare?baseline=${comparison.baseline_evaluation_id}&candidate=${evaluation_id ?? ""}`}>
-                Compare
-              </Link>
-            ),
         },
       ]}
     />
@@ -81,13 +73,19 @@ function Runs({ runs }: { runs: SweepRun[] }) {
 
 sweepPages.page(["read"], "/sweeps/:id", async (c) => {
   const sweep = await getSweep(c.var.org, c.req.param("id"));
-  const { id, name, paused, evaluation, last_run } = sweep;
-  const [{ items, next_cursor }, notice] = await Promise.all([
-    listRuns(c.var.org, id, queryOf(c, PageQuery)),
+  const { id, name, paused, baseline, evaluation, last_run } = sweep;
+  const { regressed, ...query } = queryOf(c, PageQuery.extend({ regressed: z.stringbool().default(false) }));
+  const [{ items, next_cursor }, { latest, compared, regressions }, notice] = await Promise.all([
+    listRuns(c.var.org, id, { ...query, regressed }),
+    recordOf(c.var.org, id),
     runnerNotice(c, evaluation.pool),
   ]);
   const at = path`/sweeps/${id}`;
-  const latest = items.find(({ summary }) => summary)?.summary;
+  const empty = regressed ? (
+    <Empty title="No run is worse than the baseline" />
+  ) : (
+    <Empty title="No runs yet">The trend shows here once the first has ended.</Empty>
+  );
   return {
     title: name,
     badge: paused && <Status of="paused" />,
@@ -117,13 +115,26 @@ sweepPages.page(["read"], "/sweeps/:id", async (c) => {
           of={[
             {
               label: "Latest mean reward",
-              value: <Mean of={latest} />,
-              note: latest && `${latest.scored} of ${latest.planned} scored`,
+              value: <Mean of={latest?.summary} />,
+              note: latest?.summary && (
+                <Link to={path`/evaluations/${latest.evaluation_id ?? ""}`}>
+                  {latest.summary.scored} of {latest.summary.planned} scored
+                </Link>
+              ),
             },
             {
               label: "Regressions",
-              value: items.filter(({ comparison }) => comparison?.verdict === "worse").length,
-              note: `against ${sweep.baseline.startsWith("ev_") ? sweep.baseline : `the ${sweep.baseline} run`}`,
+              value: regressions > 0 ? <Link to={`${at}?regressed=true`}>{regressions}</Link> : 0,
+              note: (
+                <>
+                  in {plural(compared, "run")} against{" "}
+                  {isPinned(baseline) ? (
+                    <Link to={path`/evaluations/${baseline}`}>{baseline}</Link>
+                  ) : (
+                    `the ${baseline} run`
+                  )}
+                </>
+              ),
             },
             {
               label: "Next run",
@@ -132,9 +143,16 @@ sweepPages.page(["read"], "/sweeps/:id", async (c) => {
             },
           ]}
         />
-        <Trend runs={items} />
+        {!regressed && <Trend runs={items} baseline={baseline} />}
         <Section title="Runs">
-          <Runs runs={items} />
+          <Tabs
+            label="Runs"
+            tabs={[
+              { label: "All", to: at, current: !regressed },
+              { label: "Regressions", to: `${at}?regressed=true`, current: regressed },
+            ]}
+          />
+          <Runs runs={items} baseline={baseline} empty={empty} />
           <Pager next={next_cursor} />
         </Section>
         <Can scope="write">

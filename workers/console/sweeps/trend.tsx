@@ -1,6 +1,6 @@
 import { formatMean, formatTime } from "../../../core/reports/numbers.ts";
 import { describeRun } from "../../../core/sweeps/describe.ts";
-import type { SweepRun } from "../../../core/sweeps/sweep.ts";
+import { isAgainst, isPartial, type SweepRun } from "../../../core/sweeps/sweep.ts";
 
 const [TOP, HEIGHT] = [12, 180];
 const TICKS = [0, 0.25, 0.5, 0.75, 1];
@@ -9,15 +9,16 @@ const yOf = (reward: number) => TOP + (1 - reward) * HEIGHT;
 
 /**
  * Lower bounds from old to new, always on a scale of 0 to 1, so that noise does not look like a fall. A run with no
- * score is a gap. Positions across are percentages, so the plot fits any width and its text keeps its size.
+ * score is a gap, and a partial one is off the line. Positions across are percentages, so the plot fits any width and its text keeps its size.
  */
-export function Trend({ runs: newestFirst }: { runs: SweepRun[] }) {
+export function Trend({ runs: newestFirst, baseline }: { runs: SweepRun[]; baseline: string }) {
   const runs = newestFirst.filter(({ summary }) => summary !== null).toReversed();
   const points = runs.map((run, position) => ({
     run,
     x: `${runs.length === 1 ? 50 : 2 + (96 * position) / (runs.length - 1)}%`,
     reward: run.summary?.scored ? run.summary.reward_bounds.low : null,
   }));
+  const line = points.filter(({ run }) => !isPartial(run));
   const [first, last] = [runs[0], runs.at(-1)];
   if (!first || !last) return null;
   return (
@@ -35,17 +36,22 @@ export function Trend({ runs: newestFirst }: { runs: SweepRun[] }) {
             </text>
           </>
         ))}
-        {points.map(({ x, reward }, position) => {
-          const before = points[position - 1];
+        {line.map(({ x, reward }, position) => {
+          const before = line[position - 1];
           if (reward === null || !before || before.reward === null) return null;
           return <line class="path" x1={before.x} y1={yOf(before.reward)} x2={x} y2={yOf(reward)} />;
         })}
         {points.map(({ run, x, reward }) => {
-          const label = `${formatTime(run.scheduled_for)}: ${formatMean(run.summary)}, ${describeRun(run)}`;
-          const isWorse = run.comparison?.verdict === "worse";
+          const label = `${formatTime(run.scheduled_for)}: ${formatMean(run.summary)}, ${describeRun(run, baseline)}`;
+          const isWorse = run.comparison?.verdict === "worse" && isAgainst(baseline, run.comparison);
           return (
             reward !== null && (
-              <circle class={isWorse ? "bad" : undefined} cx={x} cy={yOf(reward)} r={isWorse ? 6 : 4}>
+              <circle
+                class={isWorse ? "bad" : isPartial(run) ? "hollow" : undefined}
+                cx={x}
+                cy={yOf(reward)}
+                r={isWorse ? 6 : 4}
+              >
                 <title>{label}</title>
               </circle>
             )
@@ -62,7 +68,7 @@ export function Trend({ runs: newestFirst }: { runs: SweepRun[] }) {
       </svg>
       <figcaption class="muted">
         Mean reward of each run, with each trial that has no score as 0. A large red point is a regression against the
-        baseline.
+        baseline, and a hollow one is a partial run.
       </figcaption>
     </figure>
   );

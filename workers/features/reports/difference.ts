@@ -5,6 +5,7 @@ import type { Plan, PlannedTask } from "../../../core/evaluations/plan.ts";
 import { statisticsOf, type TaskTally } from "../../../core/evaluations/statistics.ts";
 import { formatChange } from "../../../core/reports/numbers.ts";
 import { type Bounds, boundsOf } from "../../../core/statistics/bounds.ts";
+import { hasFallen } from "../../../core/statistics/fall.ts";
 import { mean } from "../../../core/statistics/intervals.ts";
 import { type Difference, moreTasksNeeded, pairedDifference } from "../../../core/statistics/paired.ts";
 import { exceeds, isSame } from "../../../core/statistics/tolerance.ts";
@@ -21,7 +22,10 @@ export interface Run extends Pick<Plan, "agent" | "repeats" | "seed" | "same_see
 
 type Pair = [baseline: TalliedTask, candidate: TalliedTask];
 
+const FELL = " That is for tasks of this kind. On these very tasks, B fell by more than chance would explain.";
+
 const rewardOf = (task: TalliedTask, { repeats }: Run) => boundsOf(task.rewardSum, task.scored, repeats);
+const trialsOf = ({ passed, rewardSum }: TalliedTask, { repeats }: Run) => ({ count: repeats, passed, rewardSum });
 const passes = (task: TalliedTask, { repeats }: Run) => task.passed > repeats / 2;
 
 /** Another harness digests a task in its own way, so only their names can pair its tasks with ours. */
@@ -63,7 +67,8 @@ export function compareRuns(baseline: Run, candidate: Run): Comparison {
   const missing = shared.reduce((n, [a, b]) => n + baseline.repeats - a.scored + candidate.repeats - b.scored, 0);
   const hasOtherWorlds = baseline.seed !== candidate.seed || baseline.same_seed !== candidate.same_seed;
   const leftOut = shared.length - paired.length + unlike.length + left.length + right.length;
-  const conclusion = conclude(verdict, difference, paired.length, more);
+  const fell = hasFallen(paired.map(([a, b]) => [trialsOf(a, baseline), trialsOf(b, candidate)]));
+  const conclusion = conclude(verdict, difference, paired.length, more) + (fell && verdict !== "worse" ? FELL : "");
   return {
     baseline: sideOf(baseline, 0),
     candidate: sideOf(candidate, 1),
@@ -73,6 +78,7 @@ export function compareRuns(baseline: Run, candidate: Run): Comparison {
     difference,
     difference_bounds: difference && { low: mean(least), high: mean(most) },
     more_tasks_needed: more,
+    fell_on_these_tasks: fell,
     flipped: paired
       .filter(([a, b]) => passes(a, baseline) !== passes(b, candidate))
       .map(([a, b]) => ({

@@ -9,6 +9,7 @@ import { Problem } from "../../../core/problems.ts";
 import { checkSchedule, nextSlot } from "../../../core/sweeps/schedule.ts";
 import {
   type CreateSweep,
+  isPinned,
   SWEEP_LIMITS,
   type Sweep,
   type SweepRun,
@@ -18,6 +19,7 @@ import {
 import type { Org } from "../../platform/org.ts";
 import { draftEvaluation } from "../evaluations/draft.ts";
 import { findEvaluation } from "../evaluations/read.ts";
+import { compareAgain } from "./baseline.ts";
 import { findSweep, getSweep, lookUpSweep, toRun } from "./read.ts";
 import { advanceRun, insertRun, runUnderWay } from "./runs.ts";
 import { sweepRuns, sweeps } from "./tables.ts";
@@ -28,7 +30,7 @@ async function rehearse(org: Org, settings: SweepSettings, baseline: string): Pr
     throw new Problem("invalid_request", "pool: a private pool ends with its run. Name a standing one.", ["pool"]);
   }
   const { plan } = await draftEvaluation(org, { operation: "run", tasks: [], ...settings });
-  if (baseline === "first" || baseline === "previous") return;
+  if (!isPinned(baseline)) return;
   const refusal = (detail: string) => new Problem("invalid_request", `baseline: ${detail}`, ["baseline"]);
   if (!baseline.startsWith("ev_")) throw refusal("expected first, previous, or an evaluation's id.");
   const pinned = await findEvaluation(org, baseline);
@@ -83,6 +85,7 @@ export async function updateSweep(org: Org, reference: string, change: UpdateSwe
     ? null
     : sql`iif(${sweeps.nextAt} is null, ${paused === false ? next : null}, ${whileScheduled})`;
   await org.update(sweeps, { cron, timeZone, baseline, nextAt }, eq(sweeps.id, row.id));
+  if (baseline !== row.baseline) await compareAgain(org, { ...row, baseline });
   return getSweep(org, row.id);
 }
 

@@ -1,9 +1,10 @@
-import { eq, inArray, isNotNull, or, sql } from "drizzle-orm";
+import { desc, eq, inArray, isNotNull, or, sql } from "drizzle-orm";
 import { timeOf } from "../../../core/accounts/org.ts";
 import type { Page, PageQuery } from "../../../core/pages.ts";
 import { Problem } from "../../../core/problems.ts";
 import type { Sweep, SweepRun } from "../../../core/sweeps/sweep.ts";
 import { among, type Org } from "../../platform/org.ts";
+import { isCompared, isRegression } from "./baseline.ts";
 import { isOpen, type RunRow, type SweepRow, sweepRuns, sweeps } from "./tables.ts";
 
 export function toRun(row: RunRow): SweepRun {
@@ -62,9 +63,26 @@ export async function listSweeps(org: Org, query: PageQuery): Promise<Page<Sweep
 }
 
 /** Newest first. */
-export async function listRuns(org: Org, reference: string, query: PageQuery): Promise<Page<SweepRun>> {
-  const where = [eq(sweepRuns.sweepId, (await findSweep(org, reference)).id)];
+export async function listRuns(
+  org: Org,
+  reference: string,
+  query: PageQuery & { regressed?: boolean },
+): Promise<Page<SweepRun>> {
+  const sweep = await findSweep(org, reference);
+  const where = [eq(sweepRuns.sweepId, sweep.id), query.regressed ? isRegression(sweep) : undefined];
   return org.page(sweepRuns, query, { by: "id", newestFirst: true, where, toItem: toRun });
+}
+
+/** Of all its runs: the last that completed, and how many were compared with its present baseline, and were worse. */
+export async function recordOf(org: Org, reference: string) {
+  const sweep = await findSweep(org, reference);
+  const isIts = eq(sweepRuns.sweepId, sweep.id);
+  const [[latest], compared, regressions] = await Promise.all([
+    org.select(sweepRuns, isIts, eq(sweepRuns.status, "completed")).orderBy(desc(sweepRuns.id)).limit(1),
+    org.count(sweepRuns, isIts, isCompared(sweep)),
+    org.count(sweepRuns, isIts, isRegression(sweep)),
+  ]);
+  return { latest: latest && toRun(latest), compared, regressions };
 }
 
 /** Whether a sweep is scheduled, or a run of one is under way. */

@@ -1,15 +1,14 @@
-import { asc, desc, eq, gt, inArray, type SQL, sql } from "drizzle-orm";
+import { eq, inArray, type SQL, sql } from "drizzle-orm";
 import { isFinished } from "../../../core/evaluations/evaluation.ts";
 import { newId } from "../../../core/ids.ts";
-import { toRunComparison } from "../../../core/sweeps/sweep.ts";
 import type { SWEEP_EVENTS } from "../../../core/sweeps/webhooks.ts";
 import { toProblem } from "../../platform/http/problems.ts";
 import { logError } from "../../platform/log.ts";
 import type { Org } from "../../platform/org.ts";
 import { submitEvaluation } from "../evaluations/commands.ts";
 import { getEvaluation } from "../evaluations/read.ts";
-import { compareEvaluations } from "../reports/compare.ts";
 import { announce } from "../webhooks/announce.ts";
+import { compareRun } from "./baseline.ts";
 import { toRun } from "./read.ts";
 import { isOpen, type RunRow, type SweepRow, sweepRuns, sweeps } from "./tables.ts";
 
@@ -67,28 +66,15 @@ async function start(org: Org, sweep: SweepRow, run: RunRow): Promise<Partial<Ru
   return change;
 }
 
-async function baselineOf(org: Org, sweep: SweepRow): Promise<string | null> {
-  if (sweep.baseline !== "first" && sweep.baseline !== "previous") return sweep.baseline;
-  // A first run that mostly failed to run would otherwise narrow every later comparison for good.
-  const order = sweep.baseline === "first" ? [desc(sweepRuns.scoredTasks), asc(sweepRuns.id)] : [desc(sweepRuns.id)];
-  const isUsable = [eq(sweepRuns.sweepId, sweep.id), eq(sweepRuns.status, "completed"), gt(sweepRuns.scoredTasks, 0)];
-  const [found] = await org
-    .select(sweepRuns, ...isUsable)
-    .orderBy(...order)
-    .limit(1);
-  return found?.evaluationId ?? null;
-}
-
 /** Null while its evaluation is running. */
-async function judge(org: Org, sweep: SweepRow, evaluationId: string): Promise<Partial<RunRow> | null> {
+async function judge(org: Org, sweep: SweepRow, run: RunRow, evaluationId: string): Promise<Partial<RunRow> | null> {
   const evaluation = await getEvaluation(org, evaluationId);
   if (!isFinished(evaluation)) return null;
-  const baseline = await baselineOf(org, sweep);
   return {
     status: evaluation.status === "completed" ? "completed" : "cancelled",
     summary: evaluation.summary,
     scoredTasks: evaluation.tasks.filter(({ summary }) => summary.scored > 0).length,
-    comparison: baseline === null ? null : toRunComparison(await compareEvaluations(org, baseline, evaluationId)),
+    comparison: await compareRun(org, sweep, run),
   };
 }
 
@@ -102,7 +88,7 @@ export async function advanceRun(org: Org, sweep: SweepRow, from: RunRow): Promi
   try {
     let run = from.status === "starting" ? await move(org, from, await start(org, sweep, from)) : from;
     if (run?.status === "running" && run.evaluationId !== null) {
-      const outcome = await judge(org, sweep, run.evaluationId);
+      const outcome = await judge(org, sweep, run, run.evaluationId);
       run = outcome ? await move(org, run, outcome) : undefined;
     }
     if (!run) return;

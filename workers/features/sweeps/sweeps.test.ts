@@ -3,6 +3,7 @@ import { collect } from "../../../cli/client/pages.ts";
 import { Sweeps } from "../../../cli/client/sweeps.ts";
 import { Webhooks } from "../../../cli/client/webhooks.ts";
 import { pushTasks } from "../../../cli/tasks/push.ts";
+import { describeRun, trendOf } from "../../../core/sweeps/describe.ts";
 import { loadTasks } from "../../../sandbox-runner/engine/task-files/load.ts";
 import { startApi } from "../../../test/api.ts";
 import { startReceiver } from "../../../test/receiver.ts";
@@ -40,7 +41,7 @@ async function typesHeardOf(sweepId: string): Promise<string[]> {
 }
 
 /** Ends a run in the database alone, as if the server had died before it could judge it. Null is no verdict. */
-async function runWith(rewards: (number | null)[]) {
+async function runWith(rewards: (number | null)[], cancelReason: string | null = null) {
   const { evaluation_id: id } = await sweeps.run("nightly");
   const from = "from evaluations, json_each(?2) as each where evaluations.id = ?1";
   await db.batch([
@@ -49,7 +50,11 @@ async function runWith(rewards: (number | null)[]) {
         select org_id, ?1, each.key, 1, iif(each.value is null, 'no_verdict', 'scored'), each.value, '{}' ${from}`,
       `insert into tallies select org_id, ?1, each.key, each.value is not null, each.value is null, coalesce(each.value, 0) ${from}`,
     ].map((statement) => db.prepare(statement).bind(id, JSON.stringify(rewards))),
-    db.prepare("update evaluations set status = 'completed' where id = ?").bind(id),
+    db
+      .prepare(
+        "update evaluations set status = iif(?2 is null, 'completed', 'cancelled'), cancel_reason = ?2 where id = ?1",
+      )
+      .bind(id, cancelReason),
   ]);
   await Promise.all([tick(0), tick(0)]);
   return (await sweeps.get("nightly")).last_run!;
@@ -125,7 +130,7 @@ test("a paused sweep does not fire, and does not keep the server up", async () =
   expect((await sweeps.update("nightly", { paused: false })).next_run_at).toMatch(/-01-01T00:00/);
 });
 
-test("only a fall whose interval excludes zero is a regression, and a run with no score is no fall", async () => {
+test("only a fall beyond chance is a regression, and a run with no score is no fall", async () => {
   const { id } = await sweeps.create(REQUEST);
   expect((await runWith(passing(1, null))).comparison).toBeNull();
   const { evaluation_id: baseline_evaluation_id } = await runWith(passing(8));
@@ -143,6 +148,33 @@ test("only a fall whose interval excludes zero is a regression, and a run with n
     summary: { mean_reward: 1, reward_bounds: { low: 0.125, high: 1 } },
     comparison: { verdict: "worse", is_complete: false },
   });
+});
+
+test("three tasks that all fall raise an alert, and runs are compared again when the baseline moves", async () => {
+  await client.createSuite({ name: "three", tasks: names.slice(0, 3) });
+  const { id } = await sweeps.create({ ...REQUEST, suite: "three" });
+  await runWith([1, 1, 1]);
+  const { evaluation_id: fallen } = await runWith([0, 0, 0]);
+  await runWith([0, 0, 0]);
+  const standings = async (baseline: string) => {
+    await sweeps.update("nightly", { baseline });
+    return (await runs()).slice(1).map((run) => describeRun(run, baseline));
+  };
+  const [fell, same] = ["REGRESSED: -1.00 on these tasks", expect.stringMatching(/^no detectable difference/)];
+  expect(await standings("first")).toEqual([fell, fell]);
+  expect(await standings(fallen!)).toEqual(["the baseline", same]);
+  expect(await standings("previous")).toEqual([fell, same]);
+  expect((await typesHeardOf(id)).filter((type) => type === "sweep.regressed")).toHaveLength(2);
+});
+
+test("a run that somebody cuts short is partial and no regression, unlike one that spends its budget", async () => {
+  const { id } = await sweeps.create(REQUEST);
+  await runWith(passing(8));
+  const stopped = await runWith([1], "requested");
+  expect(stopped.comparison).toMatchObject({ verdict: "not_comparable", newly_failing: [] });
+  expect([describeRun(stopped, "first"), trendOf(await runs())]).toEqual(["partial: 1 of 8 scored", "1.00 █ 1.00"]);
+  expect(await typesHeardOf(id)).not.toContain("sweep.regressed");
+  expect((await runWith([1], "budget_spent")).comparison?.verdict).toBe("worse");
 });
 
 test("a name is made once, and belongs to its org", async () => {

@@ -100,7 +100,11 @@ export function define(group: Command): void {
       const webhooks = await api();
       if (event !== undefined) return reportNextAttempt(webhooks, id, await webhooks.redeliver(id, event));
       const { count } = await webhooks.redeliverAll(id);
-      answer({ count }, `Sending ${plural(count, "event")} again. To follow: assay webhook deliveries ${id}`);
+      const sending = `Sending ${plural(count, "event")} again. To follow: assay webhook deliveries ${id}`;
+      answer(
+        { count },
+        count > 0 ? sending : "Nothing to send: every event has arrived. A test event is sent again only by its id.",
+      );
     });
   onOne("rotate", "make a new secret, and print it")
     .option("--overlap <time>", "how long the old secret signs too, such as 0, 30m or 2d (default: 24h)", duration)

@@ -55,3 +55,8 @@ export async function redeliverAll(org: Org, id: string): Promise<number> {
   await requireEnabled(org, id);
   return deliveriesOf(org, id).redeliverAll();
 }
+
+/** Whether `redeliverAll` would send anything. */
+export function hasUndelivered(org: Org, id: string): Promise<boolean> {
+  return deliveriesOf(org, id).hasUndelivered();
+}

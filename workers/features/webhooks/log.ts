@@ -21,6 +21,8 @@ const SCHEMA = `
 
 const KEPT_MS = WEBHOOK_LIMITS.logDays * 86_400_000;
 const SEND_AGAIN = "update deliveries set status = 'pending', dueAt = ?, failures = 0, round = round + 1";
+/** A test is of the moment when it was sent, and no receiver waits for it. */
+const IS_UNDELIVERED = "status != 'delivered' and type != 'webhook.test'";
 
 export type Entry = Pick<Message, keyof Message> & {
   number: number;
@@ -102,8 +104,12 @@ export class DeliveryLog {
     this.#sql.exec(`${SEND_AGAIN} where id = ?`, now, id);
   }
 
+  hasUndelivered(): boolean {
+    return this.#sql.exec(`select 1 from deliveries where ${IS_UNDELIVERED} limit 1`).toArray().length > 0;
+  }
+
   sendUndelivered(now: number): number {
-    this.#sql.exec(`${SEND_AGAIN} where status != 'delivered' and type != 'webhook.test'`, now);
+    this.#sql.exec(`${SEND_AGAIN} where ${IS_UNDELIVERED}`, now);
     return this.#sql.exec<{ count: number }>("select changes() as count").one().count;
   }
 

@@ -38,6 +38,10 @@ export class Delivery extends BaseObject {
     return this.transact((now) => this.#log.sendUndelivered(now));
   }
 
+  hasUndelivered(): boolean {
+    return this.#log.hasUndelivered();
+  }
+
   failPending(): void {
     this.#log.failPending();
   }

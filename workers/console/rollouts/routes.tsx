@@ -1,9 +1,9 @@
 import { labelOf } from "../../../core/agents/spec.ts";
-import { isFinished } from "../../../core/evaluations/evaluation.ts";
-import { LIMITS } from "../../../core/limits.ts";
+import { type EvaluationListing, isFinished } from "../../../core/evaluations/evaluation.ts";
 import { PageQuery } from "../../../core/pages.ts";
-import { listEvaluations } from "../../features/evaluations/read.ts";
+import { getEvaluation, listEvaluations } from "../../features/evaluations/read.ts";
 import { exportRollout } from "../../features/rollouts/export.ts";
+import type { Org } from "../../platform/org.ts";
 import { Command, CreateLink, Empty, Link, path, Section, Status, Table, Time } from "../kit/index.ts";
 import { Mean } from "../kit/plots.tsx";
 import { queryOf } from "../page/input.ts";
@@ -11,9 +11,19 @@ import { Pages } from "../page/pages.ts";
 
 export const rolloutPages = new Pages();
 
+/** A batch with its resumes and regrades. */
+async function asItStands(org: Org, batch: EvaluationListing): Promise<EvaluationListing> {
+  if (batch.current_id === batch.id) return batch;
+  const { id, kind, status, summary } = await getEvaluation(org, batch.current_id);
+  return { ...batch, id, kind, status, summary };
+}
+
 rolloutPages.page(["read"], "/rollouts", async (c) => {
   const { cursor } = queryOf(c, PageQuery);
-  const page = await listEvaluations(c.var.org, { cursor, limit: 50, kind: "rollout" });
+  const batches = await listEvaluations(c.var.org, { cursor, limit: 50, kind: "rollout" });
+  const items: EvaluationListing[] = [];
+  for (const batch of batches.items) items.push(await asItStands(c.var.org, batch));
+  const page = { ...batches, items };
   const finished = page.items.find(isFinished);
   return {
     title: "Rollouts",
@@ -32,7 +42,7 @@ rolloutPages.page(["read"], "/rollouts", async (c) => {
             {
               head: "Agent",
               cell: ({ id, agent }) => <Link to={path`/evaluations/${id}`}>{labelOf(agent)}</Link>,
-              note: ({ id }) => id,
+              note: ({ id, kind }) => (kind === "rollout" ? id : `${id}, after a ${kind}`),
             },
             { head: "Status", cell: ({ status }) => <Status of={status} /> },
             { head: "Tasks × repeats", number: true, cell: ({ task_count, repeats }) => `${task_count} × ${repeats}` },
@@ -44,14 +54,7 @@ rolloutPages.page(["read"], "/rollouts", async (c) => {
               head: "Export",
               quiet: true,
               number: true,
-              cell: (rollout) =>
-                isFinished(rollout) && (
-                  <Link to={path`/rollouts/${rollout.id}/export`}>
-                    {rollout.summary.planned > LIMITS.exportPageTrials
-                      ? `First ${LIMITS.exportPageTrials} as JSONL`
-                      : "JSONL"}
-                  </Link>
-                ),
+              cell: (rollout) => isFinished(rollout) && <Link to={path`/rollouts/${rollout.id}/export`}>JSONL</Link>,
             },
           ]}
         />
@@ -70,7 +73,7 @@ rolloutPages.page(["read"], "/rollouts", async (c) => {
 
 rolloutPages.page(["read"], "/rollouts/:id/export", async (c) => {
   const id = c.req.param("id");
-  const { body } = await exportRollout(c.var.org, id, { limit: LIMITS.exportPageTrials });
+  const { body } = await exportRollout(c.var.org, id);
   return c.body(body, 200, {
     "content-type": "application/octet-stream",
     "content-disposition": `attachment; filename="${id}.jsonl"`,

@@ -1,6 +1,7 @@
 import { utf8 } from "../../../core/encoding/bytes.ts";
 import { isFinished } from "../../../core/evaluations/evaluation.ts";
 import { plannedTrials, refuseImported } from "../../../core/evaluations/plan.ts";
+import { LIMITS } from "../../../core/limits.ts";
 import type { PageQuery } from "../../../core/pages.ts";
 import { Problem } from "../../../core/problems.ts";
 import { streamOf } from "../../platform/http/router.ts";
@@ -9,18 +10,26 @@ import { findEvaluation, requireArtifacts } from "../evaluations/read.ts";
 import { bodyOf, readTrials, startOf, type TrialCell } from "../evaluations/trials.ts";
 import { heldOutNames } from "../tasks/read.ts";
 
-/** One page of a finished batch as JSON lines. It holds one chunk of one trajectory at a time. */
-export async function exportRollout(org: Org, id: string, { cursor, limit }: PageQuery) {
+/** The largest batch then takes 500 of the 1,000 queries that a request may make. */
+const READ_AT_ONCE = LIMITS.evaluationTrials / 500;
+
+/** A finished batch as JSON lines: one page, or with no `limit` all of it. It holds one chunk of one trajectory at a time. */
+export async function exportRollout(org: Org, id: string, { cursor, limit = Infinity }: Partial<PageQuery> = {}) {
   const rollout = await findEvaluation(org, id);
   refuseImported(rollout, "it is unsigned, and is no data for training.");
   if (!isFinished(rollout)) throw new Problem("not_finished", `${id} is still running. Wait for it, or cancel it.`);
   await requireArtifacts(org, id);
-  const start = startOf(cursor);
-  const chunks = linesOf(org, await heldOutNames(org, rollout.projectId), await readTrials(org, rollout, start, limit));
-  return {
-    body: streamOf(chunks),
-    nextCursor: start + limit < plannedTrials(rollout.plan) ? String(start + limit) : null,
-  };
+  const [start, planned, heldOut] = [
+    startOf(cursor),
+    plannedTrials(rollout.plan),
+    await heldOutNames(org, rollout.projectId),
+  ];
+  const end = Math.min(start + limit, planned);
+  async function* chunks(): AsyncGenerator<Uint8Array> {
+    for (let at = start; at < end; at += READ_AT_ONCE)
+      yield* linesOf(org, heldOut, await readTrials(org, rollout, at, Math.min(READ_AT_ONCE, end - at)));
+  }
+  return { body: streamOf(chunks()), nextCursor: end < planned ? String(end) : null };
 }
 
 async function* linesOf(org: Org, heldOut: Set<string>, cells: TrialCell[]): AsyncGenerator<Uint8Array> {

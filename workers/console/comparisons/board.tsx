@@ -13,7 +13,7 @@ import { formatInterval, formatPerTrial } from "../../../core/reports/numbers.ts
 import { BUILT_IN_SUITES, DEFAULT_SUITE, isBuiltIn } from "../../../core/suites/suite.ts";
 import { findProject, listProjects } from "../../features/projects/projects.ts";
 import { readBoard } from "../../features/reports/board.ts";
-import { listSuites } from "../../features/suites/read.ts";
+import { listSuites, lookUpSuite } from "../../features/suites/read.ts";
 import {
   Badge,
   type Column,
@@ -22,6 +22,7 @@ import {
   Empty,
   Filters,
   Link,
+  Notice,
   Pager,
   Section,
   Select,
@@ -84,14 +85,17 @@ export async function boardPage(c: PageContext): Promise<View> {
   const { org } = c.var;
   const query = queryOf(c, Query);
   const project = await findProject(org, query.project);
+  // The form keeps its suite when another project is chosen, which may not have it.
+  const isKnown = isBuiltIn(query.suite) || (await lookUpSuite(org, project, query.suite)) !== undefined;
+  const suite = isKnown ? query.suite : DEFAULT_SUITE;
   const [board, suites, projects] = await Promise.all([
-    readBoard(org, { ...query, limit: 50 }),
+    readBoard(org, { ...query, suite, limit: 50 }),
     listSuites(org, project, { limit: 100 }),
     listProjects(org, { limit: 100 }),
   ]);
   const names = new Set([
     ...BUILT_IN_SUITES.keys(),
-    query.suite,
+    suite,
     ...suites.items.map(({ name }) => name).filter((name) => !isBuiltIn(name)),
   ]);
   const groups = [...Map.groupBy(rankRuns(board.items), gradingOf).values()];
@@ -99,11 +103,11 @@ export async function boardPage(c: PageContext): Promise<View> {
   const runs = groups.flatMap((alike, group) =>
     alike.map((run, at) => ({ ...run, place: groups.length > 1 ? `${group + 1}.${at + 1}` : String(at + 1) })),
   );
-  const lab = new URLSearchParams({ suite: query.suite, project: project.slug });
+  const lab = new URLSearchParams({ suite, project: project.slug });
   const empty = (
     <Empty title={NO_RUNS}>
       <p>A row appears when an evaluation of exactly this suite finishes.</p>
-      <Command text={`assay run ${query.suite} --agent oracle${query.project ? ` --project ${project.slug}` : ""}`} />
+      <Command text={`assay run ${suite} --agent oracle${query.project ? ` --project ${project.slug}` : ""}`} />
     </Empty>
   );
   return {
@@ -116,6 +120,11 @@ export async function boardPage(c: PageContext): Promise<View> {
     actions: <CreateLink to={`/lab?${lab.toString()}`}>Run this suite</CreateLink>,
     body: (
       <>
+        {!isKnown && (
+          <Notice>
+            The project {project.slug} has no suite "{query.suite}", so this shows {suite}.
+          </Notice>
+        )}
         <div class="stack">
           <Filters submit="Show">
             <Select

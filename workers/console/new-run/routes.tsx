@@ -1,5 +1,6 @@
 import { CreateEvaluation } from "../../../core/evaluations/requests.ts";
 import { Problem } from "../../../core/problems.ts";
+import { pinnedName } from "../../../core/suites/suite.ts";
 import { submitEvaluation } from "../../features/evaluations/commands.ts";
 import { Button, Choices, Form, Notice, Once, path, Section, Tabs } from "../kit/index.ts";
 import { type Input, parse } from "../page/input.ts";
@@ -20,7 +21,13 @@ runPages.page(["read"], "/lab", async (c) => {
   const suites = bySuite ? await suiteChoices(org, project) : [];
   const what = bySuite ? (
     <div class="card picker-list">
-      <Choices name="suite" label="Suites" options={suites} values={[suite || (suites[0]?.value ?? "")]} required />
+      <Choices
+        name="suite"
+        label="Suites"
+        options={suites}
+        values={[pinnedName(suite ?? "") || (suites[0]?.value ?? "")]}
+        required
+      />
     </div>
   ) : (
     <TaskPicker name="tasks" many choices={await taskChoices(org, project, chosen)} chosen={chosen} />

@@ -32,6 +32,13 @@ import { changeTask } from "./task.tsx";
 
 export const versionPages = new Pages();
 
+/** As far as it can be told without opening the versions. */
+function outline(before: UploadedVersion, after: UploadedVersion): string {
+  const limits = new Set([before, after].flatMap(({ timeout_sec }) => timeout_sec ?? []));
+  const changed = [...changedParts(before, after).parts, ...(limits.size > 1 ? ["time limit"] : [])];
+  return changed.join(", ") || "settings or other files";
+}
+
 versionPages.page(["read"], `${TASK}/versions`, async (c) => {
   const shown = await shownTask(c);
   const [{ org }, { project, task }] = [c.var, shown];
@@ -41,8 +48,7 @@ versionPages.page(["read"], `${TASK}/versions`, async (c) => {
   const changeIn = (version: UploadedVersion) => {
     const before = items[items.indexOf(version) + 1];
     if (!before && next_cursor === null) return <span class="muted">First version</span>;
-    const parts = before ? changedParts(before, version).parts.join(", ") || "other files" : "Show";
-    return <Link to={`${at}/changes?to=${version.id}`}>{parts}</Link>;
+    return <Link to={`${at}/changes?to=${version.id}`}>{before ? outline(before, version) : "Show"}</Link>;
   };
   return taskView(
     shown,
@@ -97,7 +103,7 @@ const Which = z.object({ from: z.string().max(100).optional(), to: z.string().ma
 versionPages.page(["read"], `${TASK}/changes`, async (c) => {
   const shown = await shownTask(c);
   const [{ org }, { project, task }] = [c.var, shown];
-  const [{ from, to, parts, can_regrade, files, diff, truncated }, { items }] = await Promise.all([
+  const [{ from, to, parts, settings, can_regrade, files, diff, truncated }, { items }] = await Promise.all([
     compareVersions(org, project, task.name, queryOf(c, Which)),
     listVersions(org, project, task.name, ALL),
   ]);
@@ -105,7 +111,8 @@ versionPages.page(["read"], `${TASK}/changes`, async (c) => {
     value: id,
     label: `${digest.replace("sha256:", "").slice(0, 10)} · ${formatTime(created_at)}`,
   }));
-  const summary = parts.length === 0 ? "Nothing that a run uses has changed" : `Changed: ${parts.join(", ")}`;
+  const changed = [...parts, ...(settings?.map(({ name }) => name) ?? ["perhaps its settings"])];
+  const summary = changed.length === 0 ? "Nothing that a run uses has changed" : `Changed: ${changed.join(", ")}`;
   return taskView(
     shown,
     "/versions",
@@ -124,8 +131,18 @@ versionPages.page(["read"], `${TASK}/changes`, async (c) => {
           {can_regrade
             ? "The instruction and the environment are the same, so earlier runs can be regraded with no agent."
             : "An agent would meet a different task, so earlier runs cannot be regraded."}
+          {can_regrade && settings?.length !== 0 && " A regrade judges work that was done under the old settings."}
         </Notice>
       )}
+      <Table
+        label="Changed settings"
+        rows={settings ?? []}
+        columns={[
+          { head: "Setting", cell: ({ name }) => name },
+          { head: "From", cell: (each) => each.from ?? "not set" },
+          { head: "To", cell: (each) => each.to ?? "not set" },
+        ]}
+      />
       <Section title={`${plural(files.length, "file")} changed`}>
         {truncated && (
           <Fold title="Some changes are too large to show. List the files">

@@ -6,6 +6,7 @@ import { compareText } from "../../../core/encoding/text.ts";
 import { KiB, LIMITS, MiB } from "../../../core/limits.ts";
 import type { TaskEntry, TaskFiles } from "../../../core/tasks/files.ts";
 import { differingParts, type TaskFacts, TaskPart } from "../../../core/tasks/version.ts";
+import { SettingChange } from "./settings.ts";
 
 export const CHANGE_LIMITS = {
   /** Of the files that have the same size in both versions, and so must be read to be told apart. */
@@ -20,6 +21,10 @@ export const TaskChanges = z
     from: z.string().nullable().describe("A version's id. Null if `to` is the task's first."),
     to: z.string(),
     parts: z.array(TaskPart).describe("Those whose digests differ."),
+    settings: z
+      .array(SettingChange)
+      .nullable()
+      .describe("Limits, networks and the like. Null if a version can no longer be read."),
     can_regrade: z.boolean().describe("The instruction and the environment are the same."),
     files: z.array(z.object({ path: z.string(), status: z.enum(["added", "modified", "deleted"]) })),
     diff: z.string().describe("In git's format, for display."),

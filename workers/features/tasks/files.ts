@@ -8,6 +8,7 @@ import type { Project } from "../projects/projects.ts";
 import { changedFiles, changedParts, type TaskChanges } from "./changes.ts";
 import { getTask } from "./details.ts";
 import { listVersions, resolveVersions } from "./read.ts";
+import { changedSettings } from "./settings.ts";
 
 /** One of a task's own versions, by id or by digest. By default, its latest. */
 export async function findVersion(org: Org, project: Project, name: string, which?: string): Promise<UploadedVersion> {
@@ -40,5 +41,6 @@ export async function compareVersions(
       : [await findVersion(org, project, name, which.from)];
   const [before, after] = await Promise.all([from ? filesOf(org, from) : new Map(), filesOf(org, to)]);
   const changes = await changedFiles(before, after, digestStream);
-  return { from: from?.id ?? null, to: to.id, ...changedParts(from ?? null, to), ...changes };
+  const settings = from ? await changedSettings(before, after) : [];
+  return { from: from?.id ?? null, to: to.id, ...changedParts(from ?? null, to), settings, ...changes };
 }

@@ -39,6 +39,19 @@ test("the changes between versions name the parts and the files, and say if a re
   expect((await request(`/tasks/edited/changes?from=${(await push("other", {})).id}`)).status).toBe(404);
 });
 
+test("a change of settings alone is named, with the old and the new value", async () => {
+  const config = (seconds: number, more = "") => ({ "task.toml": `[agent]\ntimeout_sec = ${seconds}\n${more}` });
+  await push("timed", config(60));
+  await push("timed", config(90, "[environment]\ncpus = 3\n"));
+  expect(await read("/tasks/timed/changes")).toMatchObject({
+    parts: [],
+    settings: [
+      { name: "agent's time limit", from: "60 s", to: "90 s" },
+      { name: "CPUs", to: "3" },
+    ],
+  });
+});
+
 test("a push of a stored version refreshes what an earlier release made of it, and keeps its digests", async () => {
   const { id, digests } = await push("stale", {});
   const { runtime: _, ...older } = digests;

@@ -144,7 +144,11 @@ function describe({ id, slug, name, retention_days, quotas, usage }: OrgDetails)
     ...settings,
     ["Evaluations under way", `${usage.active_evaluations} of ${quotas.active_evaluations}`],
     ["Trials today", `${usage.trials_today} of ${quotas.trials_per_day}`],
+    ["Active sessions", `${usage.active_sessions} of ${quotas.active_sessions}`],
+    ["Running loops", `${usage.active_loops} of ${quotas.active_loops}`],
+    ["Live environments", `${usage.active_environments} of ${quotas.active_environments}`],
     ["Requests", `${quotas.requests_per_minute} a minute`],
     ["Uploads", `${quotas.upload_mib_per_day} MiB a day`],
+    ["Runners' uploads", `${quotas.runner_upload_mib_per_day} MiB a day`],
   ];
 }

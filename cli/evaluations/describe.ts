@@ -17,6 +17,7 @@ import {
   formatTotal,
 } from "../../core/reports/numbers.ts";
 import { BOUNDS_MEAN, CANCEL_REASONS, caveatsOf, describeCounts } from "../../core/reports/outline.ts";
+import { EVIDENCE_MISSING } from "../../core/trials/verdict.ts";
 import type { Client } from "../client/client.ts";
 import { output } from "../terminal/commands.ts";
 import { formatSeconds, listing, print, printJsonWith } from "../terminal/print.ts";
@@ -51,9 +52,10 @@ export async function printEvaluation(client: Client, evaluation: Evaluation): P
   const { id, ...rest } = evaluation;
   const { statistics } = await client.report(id);
   if (output.isJson) return printJsonWith({ evaluation_id: id, ...rest, statistics }, "trials", client.eachTrial(id));
-  const { first, noVerdict, notRegraded, failed } = await skim(client.eachTrial(id));
+  const { first, noVerdict, lacking, notRegraded, failed } = await skim(client.eachTrial(id));
   print(evaluation.summary.planned <= MOST_ROWS ? byTrial(first) : byTask(evaluation));
   printCauses("No verdict", noVerdict);
+  printCauses("Scored, with evidence missing", lacking);
   printCauses("Not regraded", notRegraded);
   const { left_out = [] } = evaluation;
   if (left_out.length > 0) print(`\n${describeLeftOut(left_out)}:`);
@@ -79,16 +81,18 @@ export async function printEvaluation(client: Client, evaluation: Evaluation): P
 /** Keeps only what is shown, however many trials there are. */
 async function skim(trials: AsyncIterable<Trial>) {
   const [first, noVerdict, notRegraded] = [[] as Trial[], new Set<string>(), new Set<string>()];
+  const lacking = new Set<string>();
   let failed: Trial | undefined;
   for await (const trial of trials) {
     const add = (causes: Set<string>, cause: string | null | undefined) =>
       cause && causes.size < MOST_ROWS && causes.add(`  ${trial.task}: ${cause}`);
     if (first.length < MOST_ROWS) first.push(trial);
     if (trial.status === "no_verdict") add(noVerdict, trial.cause);
+    else if (trial.cause?.startsWith(EVIDENCE_MISSING)) add(lacking, trial.cause);
     add(notRegraded, trial.regrade_failure?.cause);
     if (trial.failure_category !== null) failed ??= trial;
   }
-  return { first, noVerdict, notRegraded, failed };
+  return { first, noVerdict, lacking, notRegraded, failed };
 }
 
 function printCauses(title: string, causes: Set<string>): void {

@@ -31,7 +31,16 @@ export const OrgDetails = z
     name: z.string(),
     retention_days: z.int().nullable().describe("In force: the org's own, or the deployment's if that is shorter."),
     quotas: Quotas.nullable().describe("Null on a local server, which has none."),
-    usage: z.object({ active_evaluations: z.int(), trials_today: z.int() }),
+    usage: z.object({
+      active_evaluations: z.int(),
+      trials_today: z.int(),
+      active_sessions: z
+        .int()
+        .optional()
+        .describe("Those with a turn under way, and open ones in their first hour. Not a loop's."),
+      active_loops: z.int().optional(),
+      active_environments: z.int().optional(),
+    }),
   })
   .meta({ id: "Org" });
 export type OrgDetails = z.infer<typeof OrgDetails>;

@@ -7,6 +7,10 @@ export const Quotas = z.object({
   active_evaluations: Amount,
   trials_per_day: Amount,
   upload_mib_per_day: Amount,
+  runner_upload_mib_per_day: Amount,
+  active_sessions: Amount,
+  active_loops: Amount,
+  active_environments: Amount,
 });
 export type Quotas = z.infer<typeof Quotas>;
 
@@ -15,7 +19,22 @@ export const DEFAULT_QUOTAS: Quotas = {
   active_evaluations: 200,
   trials_per_day: 250_000,
   upload_mib_per_day: 50 * 1024,
+  runner_upload_mib_per_day: 500 * 1024,
+  active_sessions: 500,
+  active_loops: 50,
+  active_environments: 1000,
 };
+
+/** The quotas on what has an object of its own. */
+export const ACTIVE_QUOTAS = {
+  active_sessions: {
+    things: "active sessions",
+    advice: "Close one with `assay session close`, wait for one to go idle",
+  },
+  active_loops: { things: "running loops", advice: "Stop one with `assay loop down`" },
+  active_environments: { things: "live environments", advice: "Finish one, wait for an idle one to expire" },
+} as const;
+export type ActiveQuota = keyof typeof ACTIVE_QUOTAS;
 
 /** `amount` may be taken at once, and comes back evenly over `perMs`. */
 export interface Rate {

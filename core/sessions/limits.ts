@@ -4,6 +4,8 @@ import { KiB, MiB } from "../limits.ts";
 export const SESSION_LIMITS = {
   promptChars: 100_000,
   turns: 1000,
+  /** Nobody need close a session: past this age it counts toward the org's quota only while it has a turn under way. */
+  countedWhileIdleSec: 3600,
   queuedTurns: 50,
   /** Of one event. Longer text is split, and longer tool input or output is cut. */
   eventChars: 16_000,

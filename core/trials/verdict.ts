@@ -41,6 +41,7 @@ export const NO_VERDICT_CAUSES = [
   "not_granted",
   "world_failed",
   "snapshot_missing",
+  "upload_refused",
   "runner_error",
   "runner_lost",
 ] as const;
@@ -99,6 +100,9 @@ export function graderRewardOf(verdict: {
 export function noVerdict(category: NoVerdictCause, cause: string): NoVerdict {
   return { status: "no_verdict", reward: null, stages: [], failure_category: category, cause: clip(cause, 2000) };
 }
+
+/** Starts the cause of a trial that has its verdict, and lacks artifacts which the server refused. */
+export const EVIDENCE_MISSING = "Some evidence was not kept";
 
 /** Thrown from deep in a trial, when it is clear that there can be no score. */
 export class NoVerdictError extends Error {

@@ -3,7 +3,9 @@ import { fromBase64, toBase64 } from "../../../core/encoding/bytes.ts";
 import { clip } from "../../../core/encoding/text.ts";
 import { type Draw, Drawn, type InlineBlobs, type Lease, Secrets } from "../../../core/jobs/protocol.ts";
 import { LIMITS } from "../../../core/limits.ts";
+import { Problem } from "../../../core/problems.ts";
 import type { Artifact } from "../../../core/signing/statements.ts";
+import { NoVerdictError } from "../../../core/trials/verdict.ts";
 import { type Blob, downloadBlob, uploadBlob } from "../client/blobs.ts";
 import type { Connection } from "../client/connection.ts";
 import { currentOutage } from "../client/outage.ts";
@@ -23,6 +25,8 @@ export class Attempt {
   readonly artifacts: Artifact[] = [];
   /** Small artifacts, which travel with the result. */
   readonly inline: InlineBlobs = {};
+  /** Why the server refused an artifact, by its name. */
+  readonly refused = new Map<string, string>();
   /** Set before anything that costs money can happen. Until then, a job that is handed back is charged nothing. */
   maySpend = false;
   /** Its share of the machine. An interactive job has none. */
@@ -80,10 +84,24 @@ export class Attempt {
     return { digest, size, file };
   }
 
-  upload(blob: Blob): Promise<void> {
-    return uploadBlob(this.#connection, blob, this.#as);
+  /** For what the job cannot do without. A refusal ends it, since another attempt would only meet the same. */
+  async upload(blob: Blob): Promise<void> {
+    const refusal = await this.#tryUpload(blob);
+    if (refusal !== null)
+      throw new NoVerdictError("upload_refused", `The server refused to store its files. ${refusal}`);
   }
 
+  async #tryUpload(blob: Blob): Promise<string | null> {
+    try {
+      await uploadBlob(this.#connection, blob, this.#as);
+      return null;
+    } catch (error) {
+      if (error instanceof Problem && ["quota_exceeded", "too_large"].includes(error.code)) return error.message;
+      throw error;
+    }
+  }
+
+  /** One that is refused is left out, and the job goes on: an agent must not escape its score by writing too much. */
   async attach(name: string, plain: Blob): Promise<void> {
     const blob = await this.#mask.blob(plain, this.workspace.newFile);
     const { digest, size } = blob;
@@ -91,7 +109,10 @@ export class Attempt {
     if ("bytes" in blob && fits) {
       this.inline[digest] = toBase64(blob.bytes);
       this.#inlineBytes += size;
-    } else await this.upload(blob);
+    } else {
+      const refusal = await this.#tryUpload(blob);
+      if (refusal !== null) return void this.refused.set(name, refusal);
+    }
     this.artifacts.push({ name, digest, size });
   }
 

@@ -1,12 +1,13 @@
 // How a trial and a regrade both begin and end.
 import { digestOfJson } from "../../../core/encoding/digest.ts";
+import { clip } from "../../../core/encoding/text.ts";
 import type { TrialInput } from "../../../core/evaluations/job.ts";
 import { messageOf } from "../../../core/problems.ts";
 import { environmentsOf } from "../../../core/tasks/spec.ts";
 import { obstacleTo } from "../../../core/tasks/version.ts";
 import { labelsOf } from "../../../core/trials/labels.ts";
 import { NO_USAGE, type TrialRecord } from "../../../core/trials/record.ts";
-import { NoVerdictError, noVerdict, type Verdict } from "../../../core/trials/verdict.ts";
+import { EVIDENCE_MISSING, NoVerdictError, noVerdict, type Verdict } from "../../../core/trials/verdict.ts";
 import type { Attempt } from "../leases/attempt.ts";
 import type { Grants } from "../leases/grants.ts";
 import type { ReadyTask } from "../tasks/cache.ts";
@@ -32,6 +33,13 @@ export async function openTaskRun(
   return taskRun;
 }
 
+function withRefusals(verdict: Verdict, refused: Attempt["refused"]): Verdict {
+  const [why] = refused.values();
+  if (why === undefined) return verdict;
+  const note = `${EVIDENCE_MISSING}: ${clip([...refused.keys()].join(", "), 300)}. ${why}`;
+  return { ...verdict, cause: clip(verdict.cause === null ? note : `${note} ${verdict.cause}`, 2000) };
+}
+
 /** The record to sign. A fault that has no name is thrown, so that the job is tried again while it has attempts left. */
 export async function recordOf(
   attempt: Attempt,
@@ -51,7 +59,7 @@ export async function recordOf(
     task,
     agent,
     agent_digest: await digestOfJson(agent),
-    verdict: attempt.mask.json(verdict),
+    verdict: attempt.mask.json(withRefusals(verdict, attempt.refused)),
     ...progress,
   };
 }

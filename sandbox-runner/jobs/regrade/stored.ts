@@ -62,7 +62,10 @@ export class StoredWork {
   async #snapshot(name: string, newFile?: () => string): Promise<Snapshot> {
     const [manifest, contents] = [this.#find(`${name}.json`), this.#find(`${name}.bin`)];
     if (!manifest || !contents)
-      throw new NoVerdictError("snapshot_missing", "The agent never ran this far, so no work is stored.");
+      throw new NoVerdictError(
+        "snapshot_missing",
+        "No work is stored: the agent never ran this far, or the server refused the upload.",
+      );
     return {
       manifest: await this.#attempt.fetch(manifest, newFile),
       contents: await this.#attempt.fetch(contents, newFile),

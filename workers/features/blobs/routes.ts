@@ -1,16 +1,15 @@
 import { z } from "zod";
-import type { Bytes } from "../../../core/encoding/bytes.ts";
 import { Digest, hexOf } from "../../../core/encoding/digest.ts";
 import { closedObject } from "../../../core/encoding/shapes.ts";
 import { LIMITS } from "../../../core/limits.ts";
 import { Problem } from "../../../core/problems.ts";
 import type { Caller } from "../../platform/access/authenticate.ts";
-import { countUpload } from "../../platform/access/quotas.ts";
 import { bytes, download } from "../../platform/http/router.ts";
 import { Routes } from "../../platform/http/routes.ts";
 import { queueOf } from "../../platform/queue/object.ts";
 import { keepChunks, releaseChunk } from "../retention/chunks.ts";
 import { keepUnlessArtifact } from "../retention/expiries.ts";
+import { storeBlob, storeUpload } from "./upload.ts";
 
 const MAX_PARTS = 1000;
 const MAX_CHUNKS = 2000;
@@ -30,14 +29,6 @@ async function requireLease({ org, attempt }: Caller): Promise<void> {
   if (attempt && !(await queueOf(org, attempt.pool).isLive(attempt))) {
     throw new Problem("stale_attempt", "The attempt was cancelled, has expired or has finished. Stop it.");
   }
-}
-
-/** R2 streams a body only when its length is known. */
-export async function bodyOf(caller: Caller, request: Request): Promise<ReadableStream | Bytes> {
-  const length = request.headers.get("content-length");
-  const body = request.body && length !== null ? request.body : new Uint8Array(await request.arrayBuffer());
-  await countUpload(caller, body instanceof Uint8Array ? body.length : Number(length));
-  return body;
 }
 
 blobRoutes.get("/blobs/{digest}", ["read", "attempt"], {
@@ -60,9 +51,9 @@ blobRoutes.put("/blobs/{digest}", ["write", "attempt"], {
   upload: bytes("The blob"),
   maxBodyBytes: LIMITS.partBytes,
   reply: Stored,
-  async handle({ c, caller, org, params: { digest } }) {
+  async handle({ c, caller, params: { digest } }) {
     await requireLease(caller);
-    await org.blobs.put(digest, await bodyOf(caller, c.req.raw));
+    await storeBlob(caller, c.req.raw, digest);
     await keepUnlessArtifact(caller, digest);
     return { digest };
   },
@@ -78,7 +69,10 @@ blobRoutes.put("/blobs/{digest}/uploads/{upload}/{part}", ["write", "attempt"], 
   reply: z.object({ part: z.int() }),
   async handle({ c, caller, org, params: { upload, part } }) {
     await requireLease(caller);
-    await org.blobs.putPart(upload, part, await bodyOf(caller, c.req.raw));
+    await storeUpload(caller, c.req.raw, {
+      size: async () => null,
+      put: (body) => org.blobs.putPart(upload, part, body),
+    });
     return { part };
   },
 });
@@ -118,9 +112,10 @@ blobRoutes.put("/chunks/{digest}", ["write"], {
   maxBodyBytes: LIMITS.partBytes,
   reply: Stored,
   async handle({ c, caller, org, params: { digest } }) {
-    const body = await bodyOf(caller, c.req.raw);
-    await releaseChunk(org, digest);
-    await org.blobs.chunks.put(digest, body);
+    await storeUpload(caller, c.req.raw, {
+      size: () => org.blobs.chunks.sizeOf(digest),
+      put: (body) => releaseChunk(org, digest).then(() => org.blobs.chunks.put(digest, body)),
+    });
     return { digest };
   },
 });

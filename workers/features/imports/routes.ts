@@ -5,7 +5,7 @@ import { CreateImport, IMPORT_LIMITS } from "../../../core/imports/import.ts";
 import { countUpload } from "../../platform/access/quotas.ts";
 import { bytes } from "../../platform/http/router.ts";
 import { created, Routes, replay } from "../../platform/http/routes.ts";
-import { bodyOf } from "../blobs/routes.ts";
+import { storeBlob } from "../blobs/upload.ts";
 import { importRun } from "./store.ts";
 
 const Stored = z.object({ digest: Digest });
@@ -20,8 +20,8 @@ importRoutes.put("/imports/artifacts/{digest}", ["write"], {
   upload: bytes("The artifact"),
   maxBodyBytes: IMPORT_LIMITS.trajectoryBytes,
   reply: Stored,
-  async handle({ c, caller, org, params: { digest } }) {
-    await org.blobs.put(digest, await bodyOf(caller, c.req.raw));
+  async handle({ c, caller, params: { digest } }) {
+    await storeBlob(caller, c.req.raw, digest);
     return { digest };
   },
 });

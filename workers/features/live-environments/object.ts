@@ -12,6 +12,7 @@ import {
 } from "../../../core/live-environments/job.ts";
 import { Problem } from "../../../core/problems.ts";
 import { noVerdict } from "../../../core/trials/verdict.ts";
+import { withRoom } from "../../platform/access/room.ts";
 import type { Env } from "../../platform/env.ts";
 import { keyConflict } from "../../platform/idempotency/kinds.ts";
 import { ChannelObject } from "../../platform/objects/channel.ts";
@@ -23,7 +24,7 @@ import { queueOf } from "../../platform/queue/object.ts";
 import { singleJob } from "../../platform/queue/single-job.ts";
 import { findPack } from "./launch.ts";
 import { deadlineOf, type Ending, isLive, type LiveState, listingOf, type Orders, refusalOf } from "./lifecycle.ts";
-import { writeRow } from "./rows.ts";
+import { countedEnvironments, writeRow } from "./rows.ts";
 import {
   type KeptCall,
   type LiveEnvironmentResult,
@@ -71,16 +72,19 @@ export class LiveEnvironment extends ChannelObject {
       if (!isReplay) {
         const fixed = { id, org: orgId, task: await findPack(org, request), request };
         const phase = { status: "starting" } as const;
-        this.transact((now) => {
-          this.#kv.put("state", { ...fixed, phase, seed: request.seed, steps: 0, createdAt: now, usedAt: now });
-          this.#kv.put("orders", { number: 0, open: null, attempt: null });
+        await withRoom(org, countedEnvironments, id, () => {
+          this.transact((now) => {
+            this.#kv.put("state", { ...fixed, phase, seed: request.seed, steps: 0, createdAt: now, usedAt: now });
+            this.#kv.put("orders", { number: 0, open: null, attempt: null });
+          });
+          return writeRow(org, listingOf(this.#state));
         });
-      }
+      } else if (this.#state.phase.status === "starting") await writeRow(org, listingOf(this.#state));
       if (this.#state.phase.status === "starting") {
-        await writeRow(org, listingOf(this.#state));
         await this.#queue.add(orgId, this.#batch);
         await this.#send({ type: "reset", seed: request.seed });
       }
+      await this.#untilRecorded();
       return { view: this.read(), isReplay };
     });
   }
@@ -126,6 +130,7 @@ export class LiveEnvironment extends ChannelObject {
         this.#kv.put("state", { ...before, phase: { status: "grading" } });
         await this.#send({ type: "finish" });
       }
+      await this.#untilRecorded();
       const { id, phase, task, seed, steps } = this.#state;
       if (!("verdict" in phase)) throw this.#refusal;
       const { verdict, result, countersignature } = phase;
@@ -203,6 +208,11 @@ export class LiveEnvironment extends ChannelObject {
   protected tick(): void {
     const status = this.#state.phase.status === "starting" ? "unstarted" : "expired";
     if (this.dueAt(Date.now()) <= Date.now()) this.end({ status });
+  }
+
+  /** Whoever hears that it has ended can start another in its place at once. */
+  async #untilRecorded(): Promise<void> {
+    if (!isLive(this.#state.phase)) await this.outbox.flush("end");
   }
 
   async #recordEnd(): Promise<void> {

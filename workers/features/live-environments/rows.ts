@@ -1,5 +1,6 @@
-import { eq } from "drizzle-orm";
+import { eq, sql } from "drizzle-orm";
 import type { Page } from "../../../core/pages.ts";
+import type { Counted } from "../../platform/access/room.ts";
 import type { Org } from "../../platform/org.ts";
 import type { LiveEnvironmentListing, LiveEnvironmentQuery } from "./schemas.ts";
 import { environments } from "./tables.ts";
@@ -22,6 +23,15 @@ export function listEnvironments(org: Org, query: LiveEnvironmentQuery): Promise
   const where = [query.status && eq(environments.status, query.status)];
   return org.page(environments, query, { by: "position", newestFirst: true, where, toItem: ({ listing }) => listing });
 }
+
+export const countedEnvironments: Counted = {
+  quota: "active_environments",
+  async active(org) {
+    const [id, isLive] = [sql<string>`${environments.listing} ->> 'id'`, eq(environments.status, "live")];
+    const rows = await org.db.select({ id }).from(environments).where(org.owns(environments, isLive));
+    return rows.map((row) => row.id);
+  },
+};
 
 export async function hasLiveEnvironment(org: Org): Promise<boolean> {
   return (await listEnvironments(org, { status: "live", limit: 1 })).items.length > 0;

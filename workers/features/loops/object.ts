@@ -9,6 +9,7 @@ import type { PageQuery } from "../../../core/pages.ts";
 import { Problem } from "../../../core/problems.ts";
 import type { LoopPushRequest, Push } from "../../../core/pushes/push.ts";
 import type { Artifact } from "../../../core/signing/statements.ts";
+import { withRoom } from "../../platform/access/room.ts";
 import { BaseObject } from "../../platform/objects/base.ts";
 import { keysOf } from "../../platform/objects/keys.ts";
 import { Outbox } from "../../platform/objects/outbox.ts";
@@ -20,7 +21,7 @@ import { checkOutcome } from "./machine/jobs.ts";
 import { decide, type Input } from "./machine/machine.ts";
 import type { Effect } from "./machine/step.ts";
 import { offerOf } from "./push.ts";
-import { writeRow } from "./rows.ts";
+import { countedLoops, writeRow } from "./rows.ts";
 import { addEvent, createTimeline, readEvents } from "./timeline.ts";
 
 type Message = { lane: "work"; effect: Effect } | { lane: "row" } | { lane: "webhook"; event: LoopEvent };
@@ -46,20 +47,24 @@ export class Loop extends BaseObject {
   });
 
   up({ org, id, isFresh, ...project }: Project & { org: string; id: string; isFresh: boolean }, by: Actor) {
-    const before = this.#kv.get("project") ?? null;
-    if (before) requireFit(before, project, this.#kv.get("state"));
-    return this.#listed({ type: "up", by: by.name, before, isFresh }, () => {
-      this.#kv.put("project", project);
-      if (before) return;
-      // Only now, so that asking for an id that does not exist stores nothing.
-      createTimeline(this.ctx.storage.sql);
-      this.#kv.put("org", org);
-      this.#kv.put("state", newState(id, project.spec, Date.now()));
+    return this.#withRoom(org, id, () => {
+      const before = this.#kv.get("project") ?? null;
+      if (before) requireFit(before, project, this.#kv.get("state"));
+      return this.#listed({ type: "up", by: by.name, before, isFresh }, () => {
+        this.#kv.put("project", project);
+        if (before) return;
+        // Only now, so that asking for an id that does not exist stores nothing.
+        createTimeline(this.ctx.storage.sql);
+        this.#kv.put("org", org);
+        this.#kv.put("state", newState(id, project.spec, Date.now()));
+      });
     });
   }
 
   resume(by: Actor): Promise<LoopView> {
-    return this.#listed({ type: "up", by: by.name, before: this.#kv.get("project"), isFresh: false });
+    return this.#withRoom(this.#kv.get("org"), this.#kv.get("state").id, () =>
+      this.#listed({ type: "up", by: by.name, before: this.#kv.get("project"), isFresh: false }),
+    );
   }
 
   /** `is_busy` stays set until the turns that it cancels have ended, and their work is pushed. */
@@ -157,6 +162,11 @@ export class Loop extends BaseObject {
       this.#kv.put(`input/${effect.number}`, input);
     }
     this.outbox.add({ lane: "work", effect });
+  }
+
+  #withRoom(org: string, id: string, start: () => Promise<LoopView>): Promise<LoopView> {
+    const isRunning = this.#kv.get("org") && this.#kv.get("state").status === "running";
+    return isRunning ? start() : withRoom(new Org(this.env, org), countedLoops, id, start);
   }
 
   /** A change that its caller can then find in the list. */

@@ -1,6 +1,7 @@
 import { eq, lt } from "drizzle-orm";
 import type { LoopStatus, LoopSummary } from "../../../core/loops/loop.ts";
 import type { Page, PageQuery } from "../../../core/pages.ts";
+import type { Counted } from "../../platform/access/room.ts";
 import type { Org } from "../../platform/org.ts";
 import { loops } from "./tables.ts";
 
@@ -20,6 +21,14 @@ export function listLoops(
   const where = [query.status && eq(loops.status, query.status)];
   return org.page(loops, query, { by: "position", newestFirst: true, where, toItem: ({ summary }) => summary });
 }
+
+export const countedLoops: Counted = {
+  quota: "active_loops",
+  async active(org) {
+    const isRunning = org.owns(loops, eq(loops.status, "running"));
+    return (await org.db.select({ id: loops.id }).from(loops).where(isRunning)).map(({ id }) => id);
+  },
+};
 
 export async function hasBusyLoop(org: Org): Promise<boolean> {
   return (await org.select(loops, eq(loops.isBusy, true)).limit(1)).length > 0;

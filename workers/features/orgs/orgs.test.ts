@@ -194,7 +194,7 @@ describe.concurrent("limits", () => {
     ]);
     await as(`/evaluations/${id}/cancel`, { json: {} });
     expect([(await run(11)).status, (await run(5)).status, (await run(4)).status]).toEqual([413, 429, 201]);
-    expect((await as("/org")).body.usage).toEqual({ active_evaluations: 1, trials_today: 10 });
+    expect((await as("/org")).body.usage).toMatchObject({ active_evaluations: 1, trials_today: 10 });
 
     const upload = async (body: string) => (await as(`/blobs/${await digestOf(body)}`, { method: "PUT", body })).status;
     expect([await upload("a".repeat(700_000)), await upload("b".repeat(700_000))]).toEqual([200, 429]);

@@ -19,6 +19,7 @@ import {
 import { branchOf, type SessionSpec } from "../../../core/sessions/spec.ts";
 import type { AttemptRef } from "../../../core/signing/statements.ts";
 import { NO_USAGE } from "../../../core/trials/record.ts";
+import { withRoom } from "../../platform/access/room.ts";
 import { isRefusal } from "../../platform/http/problems.ts";
 import { invalidRequest } from "../../platform/http/router.ts";
 import { ChannelObject } from "../../platform/objects/channel.ts";
@@ -34,7 +35,7 @@ import { Change, type Message } from "./change.ts";
 import { offerOf } from "./offer.ts";
 import { ownerOf } from "./owners.ts";
 import type { Prompt } from "./requests.ts";
-import { writeRow } from "./rows.ts";
+import { countedSessions, writeRow } from "./rows.ts";
 import { type SessionState, SessionStore, type SignedTurn } from "./store.ts";
 import { admit, currentTurn, giveUpAt, statusOf, type TurnState } from "./turns.ts";
 import { inputOf, ordersOf, resultOf, sessionView, summaryOf } from "./views.ts";
@@ -52,7 +53,14 @@ export class Session extends ChannelObject {
     owner: { each: ({ turn }) => this.#tellOwner(turn) },
   });
 
-  async open(org: string, spec: SessionSpec): Promise<SessionView> {
+  open(org: string, spec: SessionSpec): Promise<SessionView> {
+    const open = () => this.#open(org, spec);
+    return spec.owner || this.#store.session()
+      ? open()
+      : withRoom(new Org(this.env, org), countedSessions, spec.id, open);
+  }
+
+  async #open(org: string, spec: SessionSpec): Promise<SessionView> {
     const earlier = this.#store.session();
     if (earlier) requireSame(`The session ${spec.id} was opened`, earlier.spec, spec);
     else {
@@ -68,6 +76,14 @@ export class Session extends ChannelObject {
 
   /** The same key gives the same turn, even once the session is closed. */
   prompt(prompt: Prompt, by: Actor | null): Promise<{ turn: Turn; isReplay: boolean }> {
+    const [{ spec, isClosed, createdAt }, add] = [this.#session, () => this.#prompt(prompt, by)];
+    const isIdle = statusOf(isClosed, this.#store.openTurns(), this.#store.pendingRequests().length) === "idle";
+    const isOld = Date.now() - createdAt >= SESSION_LIMITS.countedWhileIdleSec * 1000;
+    const needsRoom = isIdle && isOld && !spec.owner && !this.#store.turnWithKey(prompt.key);
+    return needsRoom ? withRoom(this.#org, countedSessions, spec.id, add) : add();
+  }
+
+  #prompt(prompt: Prompt, by: Actor | null): Promise<{ turn: Turn; isReplay: boolean }> {
     return this.#listed((change) => {
       const earlier = this.#store.turnWithKey(prompt.key)?.turn;
       if (earlier) {

@@ -1,6 +1,8 @@
-import { eq, inArray, lt } from "drizzle-orm";
+import { and, eq, gt, inArray, lt, notLike, type SQL } from "drizzle-orm";
 import type { Page, PageQuery } from "../../../core/pages.ts";
+import { SESSION_LIMITS } from "../../../core/sessions/limits.ts";
 import type { SessionStatus, SessionSummary } from "../../../core/sessions/session.ts";
+import type { Counted } from "../../platform/access/room.ts";
 import type { Org } from "../../platform/org.ts";
 import { agentSessions } from "./tables.ts";
 
@@ -39,7 +41,26 @@ export function listSessions(org: Org, query: SessionQuery): Promise<Page<Sessio
   return org.page(agentSessions, query, { by: "position", newestFirst: true, where, toItem: ({ summary }) => summary });
 }
 
+const isBusy = inArray(agentSessions.status, ["queued", "running", "waiting"]);
+
+/** A loop's sessions are bounded by the quota on loops, and a loop could do nothing about a refusal. */
+export const countedSessions: Counted = {
+  quota: "active_sessions",
+  async active(org) {
+    const since = new Date(Date.now() - SESSION_LIMITS.countedWhileIdleSec * 1000).toISOString();
+    const idsOf = (which: SQL | undefined) =>
+      org.db
+        .select({ id: agentSessions.id })
+        .from(agentSessions)
+        .where(org.owns(agentSessions, which, notLike(agentSessions.id, "loop%")));
+    // One statement, or a session that changes its status meanwhile could be missed.
+    const rows = await idsOf(isBusy).unionAll(
+      idsOf(and(eq(agentSessions.status, "idle"), gt(agentSessions.position, since))),
+    );
+    return rows.map(({ id }) => id);
+  },
+};
+
 export async function hasBusySession(org: Org): Promise<boolean> {
-  const isBusy = inArray(agentSessions.status, ["queued", "running", "waiting"]);
   return (await org.select(agentSessions, isBusy).limit(1)).length > 0;
 }

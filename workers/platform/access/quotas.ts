@@ -1,9 +1,12 @@
+import { eq } from "drizzle-orm";
 import { DAY_MS, MINUTE_MS } from "../../../core/accounts/limits.ts";
 import { DEFAULT_QUOTAS, Quotas } from "../../../core/accounts/quotas.ts";
 import { MiB } from "../../../core/limits.ts";
 import { Problem } from "../../../core/problems.ts";
 import type { Env } from "../env.ts";
 import { logError } from "../log.ts";
+import type { Org } from "../org.ts";
+import { orgs } from "../tables.ts";
 import type { Caller } from "./authenticate.ts";
 
 declare module "../env.ts" {
@@ -25,6 +28,13 @@ export function quotasOf(env: Env, own: Partial<Quotas> | null): Quotas | null {
     }
   }
   return quotas;
+}
+
+/** For work that has no caller at hand, or whose caller's token does not carry the org's figures. */
+export async function quotasOfOrg(org: Org): Promise<Quotas | null> {
+  if (org.env.LOCAL === "true") return null;
+  const row = await org.db.select({ quotas: orgs.quotas }).from(orgs).where(eq(orgs.id, org.id)).get();
+  return quotasOf(org.env, row?.quotas ?? null);
 }
 
 /** Tokens that this isolate has taken for an org and not yet spent, or how long it was told to wait. */
@@ -73,14 +83,27 @@ export async function throttle({ org, quotas: own }: Caller): Promise<void> {
   stocks.set(org.id, { left, batch, until: now + STOCK_MS });
 }
 
-/** What an attempt uploads is bounded by its trial, which has a quota of its own. */
-export async function countUpload({ org, quotas, attempt }: Caller, bytes: number): Promise<void> {
-  const mib = attempt ? undefined : quotasOf(org.env, quotas)?.upload_mib_per_day;
-  if (mib === undefined) return;
-  const rule = `This org may upload ${mib} MiB a day.`;
-  if (bytes > mib * MiB) throw new Problem("too_large", `${rule} Ask the operator for more.`);
-  const grant = await org.env.LIMITERS.getByName(`${org.id}/uploads`).take({ amount: mib * MiB, perMs: DAY_MS }, bytes);
-  if (!("waitMs" in grant)) return;
+/**
+ * Counts bytes that are about to be stored. Runners have a quota of their own, so that people's uploads cannot cost
+ * them their evidence. Returns what gives the bytes back, if they are not stored after all.
+ */
+export async function countUpload(
+  caller: Caller,
+  size: number | (() => Promise<number>),
+): Promise<() => Promise<void>> {
+  const { org, attempt } = caller;
+  const quotas = attempt ? await quotasOfOrg(org) : quotasOf(org.env, caller.quotas);
+  const bytes = !quotas ? 0 : typeof size === "number" ? size : await size();
+  if (!quotas || bytes <= 0) return async () => {};
+  const [name, bucket, who] = attempt
+    ? (["runner_upload_mib_per_day", "runner-uploads", "This org's runners"] as const)
+    : (["upload_mib_per_day", "uploads", "This org"] as const);
+  const [rule, advice] = [`${who} may upload ${quotas[name]} MiB a day.`, `ask the operator to raise ${name}.`];
+  const rate = { amount: quotas[name] * MiB, perMs: DAY_MS };
+  if (bytes > rate.amount) throw new Problem("too_large", `${rule} This is more, so ${advice}`);
+  const limiter = org.env.LIMITERS.getByName(`${org.id}/${bucket}`);
+  const grant = await limiter.take(rate, bytes);
+  if (!("waitMs" in grant)) return () => limiter.giveBack(bytes);
   const seconds = Math.ceil(grant.waitMs / 1000);
-  throw new Problem("quota_exceeded", `${rule} Try again in ${seconds} s.`, undefined, seconds);
+  throw new Problem("quota_exceeded", `${rule} Try again in ${seconds} s, or ${advice}`, undefined, seconds);
 }

@@ -1,4 +1,5 @@
 import { differingFields } from "../../../core/assignments/compare.ts";
+import { Problem } from "../../../core/problems.ts";
 import { isRefusal } from "../http/problems.ts";
 import { BaseObject } from "../objects/base.ts";
 import { Serial } from "../objects/serial.ts";
@@ -76,6 +77,9 @@ export class Assignment extends BaseObject {
     } catch (error) {
       // Whoever was told no must not find the work started later. Only a replay tries again.
       if (isRefusal(error)) this.ctx.storage.kv.put("isSettled", true);
+      // A quota refuses before anything is made, so the key is as free as after a refused draft.
+      const hasBegun = [...this.ctx.storage.kv.list({ prefix: "done:", limit: 1 })].length > 0;
+      if (error instanceof Problem && error.code === "quota_exceeded" && !hasBegun) this.ctx.storage.kv.delete("entry");
       throw error;
     }
     if (withTask || !entry.withTask) this.ctx.storage.kv.put("isSettled", true);

@@ -17,6 +17,7 @@ export { Push } from "./features/pushes/object.ts";
 export { Delivery } from "./features/webhooks/object.ts";
 export { Limiter } from "./platform/access/limiter.ts";
 export { Assignment } from "./platform/idempotency/object.ts";
+export { Receipt } from "./platform/idempotency/receipt.ts";
 export { Queue } from "./platform/queue/object.ts";
 
 // Workers forbid the code generation that Zod would otherwise try.

@@ -84,10 +84,10 @@ test("a refused form says why, keeps what was typed, and stores nothing", async 
   const form = { tasks: "catalog:ledger-evolve", agent: "reference", "agent.model": "", "agent.label": "my label" };
   const { status, text } = await post("/lab", "/lab/run", form);
   expect(status).toBe(400);
-  expect(text).toMatch(/agent\.model: expected a model's name[^]*value="catalog:ledger-evolve" checked[^]*"my label"/);
+  expect(text).toMatch(/value="catalog:ledger-evolve" checked[^]*Expected a model's name[^]*"my label"/);
   expect((await owner.call("/tasks/ledger-evolve")).status).toBe(404);
   const credential = await post("/settings/credentials", "/settings/credentials", { kind: "git", value: "s3cret" });
-  expect(credential.text).toContain("a git credential needs");
+  expect(credential.text).toMatch(/a git credential needs/i);
   expect(credential.text).not.toContain("s3cret");
 });
 
@@ -178,12 +178,12 @@ test("no page turns text into markup, and no form on one works for a weak role o
 
 test("a pack is played by hand, where a form sent twice is one call, and a reset forgets", async () => {
   const { at } = await post("/environments", "/environments", { project: "marked", task: "counter", seed: "7" });
-  const add = (amount: string, step: string) => post(at, `${at}/calls/add`, { "arguments.amount": amount, step });
+  const add = (amount: string, once: string) => post(at, `${at}/calls/add`, { "arguments.amount": amount, once });
   await add("5", "1");
   await add("5", "1");
   expect((await api(at)).calls).toEqual([{ step: 1, name: "add", arguments: '{"amount":5}', ok: true, reply: "5" }]);
   expect((await post(at, `${at}/reset`, { seed: "8" })).text).toContain("No calls yet");
-  const [, target] = /"target": (\d+)/.exec((await post(at, `${at}/calls/look`, { step: "1" })).text)!;
+  const [, target] = /"target": (\d+)/.exec((await post(at, `${at}/calls/look`)).text)!;
   await add(target!, "2");
   expect((await post(at, `${at}/finish`)).text).toContain("Reward 1.00");
 });

@@ -30,7 +30,7 @@ export const TOPICS: Record<string, RegExp> = {
   Webhooks: /^WEBHOOK_/,
   Training: /\/training\//,
   "Accounts and quotas": /^(ACCOUNT|CREDENTIAL|DEFAULT)_/,
-  "The console": /\/console\//,
+  "The console": /\/console\/|^MAX_RECEIPT/,
   "Watching a grader": /\/graders\/|BASELINE/,
   Trials: /^LIMITS\.|^MAX_EDITS| sandbox-runner\//,
 };
@@ -214,6 +214,7 @@ export const LABELS: Record<string, string> = {
   MOST_STATUS_CHARS: "a launcher's message",
   MAX_COMPARISONS: "comparisons of edited tests, past which they count as deleted",
   MAX_INSPECTED_BYTES: "a file that is searched for tests and secrets",
+  MAX_RECEIPT_MS: "a form's answer, such as a new key, is kept for a reload",
   MAX_REPORTED_CHECKS: "checks in a report",
   MAX_SELECTORS: "patterns in a test runner's settings",
   MAX_SETTING_DEPTH: "nesting in a test runner's settings",

@@ -79,7 +79,7 @@ test("a refused form comes back with its reason and its input, but never a passw
   const fields = { _page: "/sign-up", name: '"><b>', email: owner.email, password: "a password to keep out" };
   const { status, body } = await post(new Person(url), `${url}/sign-up`, fields);
   expect(status).toBe(409);
-  expect(body).toMatch(/has an account already.*value="&quot;&gt;&lt;b&gt;".*name="email" aria-invalid="true"/);
+  expect(body).toMatch(/value="&quot;&gt;&lt;b&gt;".*name="email"[^>]* aria-invalid="true".*has an account already/);
   expect(body).not.toContain(fields.password);
 });
 

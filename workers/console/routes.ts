@@ -13,6 +13,7 @@ import { loopPages } from "./loops/routes.tsx";
 import { runPages } from "./new-run/routes.tsx";
 import { Pages } from "./page/pages.ts";
 import { type Console, renderProblem } from "./page/render.tsx";
+import { shownPage } from "./page/shown.ts";
 import { projectPages } from "./projects/routes.tsx";
 import { reviewPages } from "./reviews/routes.ts";
 import { rolloutPages } from "./rollouts/routes.tsx";
@@ -90,13 +91,14 @@ for (const { path, type, text } of Object.values(ASSETS)) {
   consoleRoutes.get(path, (c) => c.body(text, 200, headers));
 }
 
-const missing = new Pages();
-missing.page(["user"], "/*", () => {
+const others = new Pages();
+others.page(["user"], "/shown/:id", shownPage);
+others.page(["user"], "/*", () => {
   throw new Problem("not_found", "There is no such page.");
 });
 
 consoleRoutes.route("/", accountPages);
-for (const { router } of [...PAGES, missing]) consoleRoutes.route("/", router);
+for (const { router } of [...PAGES, others]) consoleRoutes.route("/", router);
 
 consoleRoutes.onError((error, c) => {
   const problem = c.var.refusal?.problem ?? toProblem(error, c.var.requestId);

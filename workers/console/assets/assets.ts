@@ -1,6 +1,8 @@
 import idiomorph from "idiomorph/dist/idiomorph.min.js" with { type: "text" };
 import base from "./base.css" with { type: "text" };
 import script from "./browser.js" with { type: "text" };
+import drafts from "./drafts.js" with { type: "text" };
+import forms from "./forms.js" with { type: "text" };
 import kit from "./kit.css" with { type: "text" };
 import live from "./live.js" with { type: "text" };
 import pages from "./pages.css" with { type: "text" };
@@ -17,7 +19,7 @@ function asset(extension: string, type: string, text: string) {
 
 export const ASSETS = {
   style: asset("css", "text/css", [base, kit, results, pages].join("\n")),
-  script: asset("js", "text/javascript", script),
+  script: asset("js", "text/javascript", [script, forms, drafts].join("\n")),
   live: asset("js", "text/javascript", [idiomorph, live].join(";\n")),
   icon: asset("svg", "image/svg+xml", ICON),
 };

@@ -1,11 +1,6 @@
 // Every page works without this. It saves a click here and there.
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
-document.addEventListener("submit", (event) => {
-  const question = event.submitter?.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
-});
-
 document.addEventListener("click", async ({ target }) => {
   for (const menu of document.querySelectorAll(".menu[open]")) if (!menu.contains(target)) menu.open = false;
   const button = target.closest("[data-copy]");
@@ -27,6 +22,5 @@ for (const strip of document.querySelectorAll(".sections, .tabs")) {
   const current = strip.querySelector("[aria-current]")?.getBoundingClientRect();
   if (current) strip.scrollLeft = current.left - (strip.clientWidth - current.width) / 2;
 }
-document.querySelector("[aria-invalid]")?.focus();
 const { viewing } = document.body.dataset;
 if (viewing) setInterval(() => fetch(viewing).catch(() => {}), 20_000);

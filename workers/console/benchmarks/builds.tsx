@@ -42,13 +42,11 @@ export async function buildsOf(org: Org, { evaluation_id, tasks }: Benchmark) {
   const images = new Map(tasks.map(({ name, image }) => [name, run.plan.host_image ? null : image]));
   const causes = new Map(unscored.items.map(({ id, cause }) => [id, cause]));
   const lines = new Map(activity.map(({ trial_id, line }) => [trial_id, line]));
-  const builds = cells
-    .flat()
-    .map((trial) => ({
-      trial,
-      image: images.get(trial.task) ?? null,
-      line: causes.get(trial.id) ?? lines.get(trial.id),
-    }));
+  const builds = cells.flat().map((trial) => ({
+    trial,
+    image: images.get(trial.task) ?? null,
+    line: causes.get(trial.id) ?? lines.get(trial.id),
+  }));
   const rank = ({ trial }: Build) => ["scored", "running", "no_verdict"].indexOf(trial.status);
   const failed = builds.filter(({ trial }) => trial.failure_category === "build_failed").length;
   const section = (

@@ -1,6 +1,6 @@
 import { DEFAULT_POOL } from "../../../core/jobs/protocol.ts";
 import { listCatalog } from "../../features/catalog/catalog.ts";
-import { Button, Can, Command, Form, Link, Notice, Once, Section } from "../kit/index.ts";
+import { Button, Can, Command, Form, Link, Notice, Section } from "../kit/index.ts";
 import type { View } from "../page/layout.tsx";
 import type { PageContext } from "../page/pages.ts";
 import { runnerNotice } from "../runners/notice.tsx";
@@ -57,7 +57,6 @@ export async function startPage(c: PageContext): Promise<View> {
                   <p class="muted">{text}</p>
                   <Can scope="write">
                     <Form action={`/lab/run?agent=${agent}`}>
-                      <Once />
                       <input type="hidden" name="tasks" value={`catalog:${SAMPLE}`} />
                       <input type="hidden" name="agent" value={agent} />
                       <Button kind={agent === "oracle" ? "primary" : "normal"}>{button}</Button>

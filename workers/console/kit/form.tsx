@@ -1,22 +1,15 @@
+import { raw } from "hono/html";
 import { type Child, createContext, type JSX, type PropsWithChildren, useContext } from "hono/jsx";
 import { type ButtonKind, Fold, Notice } from "./blocks.tsx";
+import { type Complaint, complaintsOf, sentenceOf, Typed } from "./refusal.tsx";
 import { useVisit, VisitContext } from "./visit.ts";
 
 /** What the fields of a form start from, in place of their own values: a refused form's input, or the page's query. */
 const Kept = createContext<{
   input: Pick<FormData | URLSearchParams, "getAll">;
-  wrong: string[];
-  isWhole: boolean;
+  complaints: Set<Complaint>;
+  isQuery: boolean;
 } | null>(null);
-
-function useKept(name: string) {
-  const kept = useContext(Kept);
-  const found = kept?.input.getAll(name).filter((value) => typeof value === "string");
-  return {
-    values: kept?.isWhole || found?.length ? found : undefined,
-    isWrong: kept?.wrong.some((field) => field === name || field.startsWith(`${name}.`)) ?? false,
-  };
-}
 
 /** Numbers the fields within their form, so that a refresh finds each under the same id whatever has come above it. */
 function Fields({ of, children }: PropsWithChildren<{ of: string }>) {
@@ -37,11 +30,19 @@ interface FormProps {
   fold?: string;
 }
 
+/** The server does what it asks once, however often it is sent. */
 export function Form({ action, inline, upload, fold, children }: PropsWithChildren<FormProps>) {
   const { base, url, refusal: any } = useVisit();
   const refusal = any?.action === base + action ? any : undefined;
   if (refusal) refusal.isShown = true;
-  const kept = refusal ? { input: refusal.input, wrong: refusal.problem.fields ?? [], isWhole: true } : null;
+  const complaints = new Set(refusal && complaintsOf(refusal.problem));
+  const kept = refusal ? { input: refusal.input, complaints, isQuery: false } : null;
+  // Drawn first, to learn which complaints are about no field.
+  const fields = raw(
+    <Kept.Provider value={kept}>
+      <Fields of={`form:${action}`}>{children}</Fields>
+    </Kept.Provider>,
+  );
   const form = (
     <form
       id={`form:${action}`}
@@ -51,10 +52,9 @@ export function Form({ action, inline, upload, fold, children }: PropsWithChildr
       enctype={upload ? "multipart/form-data" : undefined}
     >
       <input type="hidden" name="_page" value={url.pathname + url.search} />
-      {refusal && <Notice tone="bad">{refusal.problem.message}</Notice>}
-      <Kept.Provider value={kept}>
-        <Fields of={`form:${action}`}>{children}</Fields>
-      </Kept.Provider>
+      <input type="hidden" name="once" value={crypto.randomUUID()} />
+      {complaints.size > 0 && <Notice tone="bad">{[...complaints].map(({ line }) => line).join("\n")}</Notice>}
+      {fields}
     </form>
   );
   return fold ? (
@@ -72,7 +72,7 @@ export function Filters({ submit = "Filter", children }: PropsWithChildren<{ sub
   const id = newId();
   return (
     <form id={id} method="get" action={url.pathname} class="filters">
-      <Kept.Provider value={{ input: url.searchParams, wrong: [], isWhole: false }}>
+      <Kept.Provider value={{ input: url.searchParams, complaints: new Set(), isQuery: true }}>
         <Fields of={id}>{children}</Fields>
       </Kept.Provider>
       <Button kind="normal">{submit}</Button>
@@ -99,30 +99,41 @@ interface Labelled {
 }
 
 function useField({ name, label, hint }: Labelled) {
-  const id = useVisit().newId();
-  const { values, isWrong } = useKept(name);
-  const attributes = {
-    id,
-    name,
-    "aria-describedby": hint ? `${id}-hint` : undefined,
-    "aria-invalid": isWrong ? "true" : undefined,
+  const [id, kept] = [useVisit().newId(), useContext(Kept)];
+  const found = kept?.input.getAll(name).filter((value) => typeof value === "string");
+  const values = kept?.isQuery && found?.length === 0 ? undefined : found;
+  const own = [...(kept?.complaints ?? [])].filter(({ field }) =>
+    `${field?.replace("[", ".")}.`.startsWith(`${name}.`),
+  );
+  for (const complaint of own) kept?.complaints.delete(complaint);
+  const wrong = own.length > 0 && (
+    <p class="wrong" id={`${id}-wrong`} role="alert">
+      {own.map((complaint) => sentenceOf(complaint, label)).join(" ")}
+    </p>
+  );
+  const note = hint && <small id={`${id}-hint`}>{hint}</small>;
+  const described = {
+    "aria-describedby": [wrong && `${id}-wrong`, hint && `${id}-hint`].filter(Boolean).join(" ") || undefined,
+    "aria-invalid": wrong ? "true" : undefined,
   };
-  const wrap = (control: Child) => (
+  const wrap = (control: Child, isText = false) => (
     <div class="field">
       <label for={id}>{label}</label>
       {control}
-      {hint && <small id={`${id}-hint`}>{hint}</small>}
+      {wrong}
+      {note}
+      {isText && !kept?.isQuery && <Typed name={name} label={label} />}
     </div>
   );
-  return { values, attributes, wrap };
+  return { values, attributes: { id, name, ...described }, described, wrong, note, wrap };
 }
 
-/** An input. A password is never sent back. */
-export function Field({ name, label, hint, value, ...rest }: Labelled & JSX.IntrinsicElements["input"]) {
+/** An input. One of the type `password`, which every secret needs, is never sent back or kept. */
+export function Field(props: Labelled & JSX.IntrinsicElements["input"]) {
+  const { name, label, hint, value, ...rest } = props;
   const { values, attributes, wrap } = useField({ name, label, hint });
-  return wrap(
-    <input {...attributes} {...rest} value={rest.type === "password" ? undefined : (values?.[0] ?? value)} />,
-  );
+  const isText = rest.type !== "password" && rest.type !== "file";
+  return wrap(<input {...attributes} {...rest} value={isText ? (values?.[0] ?? value) : undefined} />, isText);
 }
 
 export function TextArea({
@@ -134,7 +145,7 @@ export function TextArea({
 }: Labelled & { value?: string } & JSX.IntrinsicElements["textarea"]) {
   const { values, attributes, wrap } = useField({ name, label, hint });
   // A browser drops the first line end in a textarea.
-  return wrap(<textarea rows={4} {...attributes} {...rest}>{`\n${values?.[0] ?? value ?? ""}`}</textarea>);
+  return wrap(<textarea rows={4} {...attributes} {...rest}>{`\n${values?.[0] ?? value ?? ""}`}</textarea>, true);
 }
 
 export type Option = string | { value: string; label: string; hint?: Child };
@@ -160,11 +171,13 @@ export function Select(
 export function Choices(
   props: Labelled & { options: readonly Option[]; many?: boolean; values?: readonly string[]; required?: boolean },
 ) {
-  const { name, label, hint, options, many, required } = props;
-  const chosen = useKept(name).values ?? props.values ?? [];
+  const { name, label, options, many, required } = props;
+  const { values, described, wrong, note } = useField(props);
+  const chosen = values ?? props.values ?? [];
   return (
     <fieldset class="field">
       <legend>{label}</legend>
+      {wrong}
       {options.map(spell).map((option) => (
         <label class="choice">
           <input
@@ -173,6 +186,7 @@ export function Choices(
             value={option.value}
             checked={chosen.includes(option.value)}
             required={required && !many}
+            {...(wrong && described)}
           />
           <span>
             {option.label}
@@ -180,7 +194,7 @@ export function Choices(
           </span>
         </label>
       ))}
-      {hint && <small>{hint}</small>}
+      {note}
     </fieldset>
   );
 }
@@ -205,9 +219,4 @@ export function Press({ action, kind = "normal", confirm, values = {}, children 
       </Button>
     </Form>
   );
-}
-
-/** A key for the request that its form makes, so that a double click makes one thing. */
-export function Once() {
-  return <input type="hidden" name="once" value={crypto.randomUUID()} />;
 }

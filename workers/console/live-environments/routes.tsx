@@ -1,3 +1,4 @@
+import { plural } from "../../../core/encoding/text.ts";
 import { Problem } from "../../../core/problems.ts";
 import { formatFraction } from "../../../core/reports/numbers.ts";
 import { passes } from "../../../core/statistics/tolerance.ts";
@@ -25,7 +26,6 @@ import {
   Form,
   Link,
   Notice,
-  Once,
   Press,
   path,
   Section,
@@ -42,7 +42,7 @@ import { Pages } from "../page/pages.ts";
 import { chosenProject } from "../projects/choice.tsx";
 import { runnerNotice } from "../runners/notice.tsx";
 import { argumentsOf } from "./parameters.ts";
-import { ToolForm } from "./tool-form.tsx";
+import { SPENT, ToolForm } from "./tool-form.tsx";
 
 /** People read between their calls. */
 const IDLE_SEC = 1800;
@@ -94,7 +94,6 @@ environmentPages.page(["read"], "/environments", async (c) => {
           ]}
         />
         <Form action="/environments">
-          <Once />
           <input type="hidden" name="project" value={project.slug} />
           <div class="split">
             <TaskPicker name="task" choices={choices} chosen={[chosen]} />
@@ -118,18 +117,14 @@ environmentPages.page(["read"], "/environments", async (c) => {
 });
 
 environmentPages.action(["write"], "/environments", "startEnvironment", async (c, input) => {
-  const [{ org }, { task, project, once }] = [c.var, input.values];
+  const [{ org }, { task, project }] = [c.var, input.values];
   const settings = { task, project, seed: input.number("seed"), idle_timeout_sec: IDLE_SEC, keep_calls: true };
   const request = parse(StartLiveEnvironment, settings);
   // The start would wait a minute to say the same.
   if (!(await describePool(org, request.pool)).served)
     throw new Problem("unavailable", "A world needs a runner. Connect one first.");
   const [stored = ""] = await storeChosen(c.var, project, [request.task]);
-  const { view } = await startEnvironment(
-    org,
-    { ...request, task: stored },
-    once && `${once}/${stored}/${request.seed}`,
-  );
+  const { view } = await startEnvironment(org, { ...request, task: stored }, input.key);
   return { to: path`/environments/${view.id}`, target: view.id };
 });
 
@@ -179,7 +174,7 @@ environmentPages.page(["read"], "/environments/:id", async (c) => {
     crumbs: [["Lab", "/environments"]],
     live: status === "grading",
     actions: isPlayed ? (
-      <Press action={`${at}/finish`} kind="primary">
+      <Press action={`${at}/finish`} kind="primary" confirm="Finish and grade? The world takes no more calls.">
         Finish and grade
       </Press>
     ) : (
@@ -212,11 +207,20 @@ environmentPages.page(["read"], "/environments/:id", async (c) => {
                 ))}
               </nav>
               <div class="card">
-                <ToolForm id={id} tool={tool} step={steps + 1} />
+                <ToolForm id={id} tool={tool} isSpent={steps >= world.max_steps} />
               </div>
               <Form action={`${at}/reset`} inline>
                 <Field name="seed" label="Start again from seed" type="number" min={0} value={String(seed)} />
-                <Button kind="normal">Reset</Button>
+                <Button
+                  kind={steps > 0 ? "danger" : "normal"}
+                  confirm={
+                    steps > 0
+                      ? `Start again? This episode and its ${plural(steps, "call")} are lost, and never graded.`
+                      : undefined
+                  }
+                >
+                  {steps > 0 ? "Discard the episode and reset" : "Reset"}
+                </Button>
               </Form>
             </Section>
           )}
@@ -229,10 +233,13 @@ environmentPages.page(["read"], "/environments/:id", async (c) => {
 
 environmentPages.action(["write"], "/environments/:id/calls/:tool", false, async (c, input) => {
   const [{ org }, { id, tool: name }] = [c.var, c.req.param()];
-  const tool = (await environmentOf(org, id).read()).tools.find((each) => each.name === name);
+  const { tools, steps } = await environmentOf(org, id).read();
+  const tool = tools.find((each) => each.name === name);
   if (!tool) throw new Problem("not_found", `This world has no tool ${name}.`);
-  const call = { name, arguments: argumentsOf(tool, input.values), step: input.number("step") };
-  await stepEnvironment(org, id, parse(StepLiveEnvironment, call));
+  const call = { name, arguments: argumentsOf(tool, input.values) };
+  const reply = await stepEnvironment(org, id, parse(StepLiveEnvironment, call));
+  // The world answers such a call, but does not count it, so no list of calls would show it.
+  if (reply.step <= steps) throw new Problem("conflict", SPENT);
   return {};
 });
 

@@ -1,5 +1,5 @@
 import type { Tool } from "../../../core/worlds/tools.ts";
-import { Button, Field, Form, path, Select, TextArea } from "../kit/index.ts";
+import { Button, Field, Form, Notice, path, Select, TextArea, useVisit } from "../kit/index.ts";
 import { type Parameter, parametersOf, WHOLE } from "./parameters.ts";
 
 function ParameterField({ of: { name, field, kind, required, description, choices } }: { of: Parameter }) {
@@ -10,17 +10,19 @@ function ParameterField({ of: { name, field, kind, required, description, choice
   return kind === "text" ? <TextArea {...shared} rows={3} /> : <Field {...shared} autocomplete="off" />;
 }
 
-/** `step` numbers the call, so that sending the form twice runs it once. */
-export function ToolForm({ id, tool, step }: { id: string; tool: Tool; step: number }) {
+export const SPENT = "This episode has used all its calls. Finish and grade it, or start again.";
+
+export function ToolForm({ id, tool, isSpent }: { id: string; tool: Tool; isSpent: boolean }) {
+  const { refusal } = useVisit();
   const parameters = parametersOf(tool);
   return (
     <Form action={path`/environments/${id}/calls/${tool.name}`}>
-      <input type="hidden" name="step" value={step} />
+      {isSpent && !refusal && <Notice tone="warn">{SPENT}</Notice>}
       <p class="muted prose">{tool.description}</p>
       {parameters?.map((parameter) => <ParameterField of={parameter} />) ?? (
         <TextArea name={WHOLE} label="Arguments" hint="As JSON." class="mono" value="{}" />
       )}
-      <Button>Call {tool.name}</Button>
+      <Button disabled={isSpent}>Call {tool.name}</Button>
     </Form>
   );
 }

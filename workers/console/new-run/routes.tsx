@@ -2,7 +2,7 @@ import { CreateEvaluation } from "../../../core/evaluations/requests.ts";
 import { Problem } from "../../../core/problems.ts";
 import { pinnedName } from "../../../core/suites/suite.ts";
 import { submitEvaluation } from "../../features/evaluations/commands.ts";
-import { Button, Choices, Form, Notice, Once, path, Section, Tabs } from "../kit/index.ts";
+import { Button, Choices, Form, Notice, path, Section, Tabs } from "../kit/index.ts";
 import { type Input, parse } from "../page/input.ts";
 import { type PageContext, Pages } from "../page/pages.ts";
 import { chosenProject } from "../projects/choice.tsx";
@@ -55,7 +55,6 @@ runPages.page(["read"], "/lab", async (c) => {
           ]}
         />
         <Form action={isRollout ? "/rollouts" : "/lab/run"}>
-          <Once />
           <input type="hidden" name="project" value={project.slug} />
           <div class="split">
             {what}
@@ -73,14 +72,13 @@ runPages.page(["read"], "/lab", async (c) => {
 });
 
 async function start(c: PageContext, input: Input, operation: "run" | "rollout") {
-  const [{ suite, once }, chosen] = [input.values, input.all("tasks")];
+  const [{ suite }, chosen] = [input.values, input.all("tasks")];
   if (suite === undefined && chosen.length === 0)
     throw new Problem("invalid_request", "Choose at least one task.", ["tasks"]);
   const settings = parse(CreateEvaluation, { ...runSettingsOf(input), ...(suite && { suite }), tasks: chosen });
   await storeIfBuiltIn(c.var, settings.project, suite);
   const request = { operation, ...settings, tasks: await storeChosen(c.var, settings.project, chosen) };
-  // With the content in the key, a form that is changed after the Back button starts a run of its own.
-  const { evaluation } = await submitEvaluation(c.var.org, request, once && once + JSON.stringify(request));
+  const { evaluation } = await submitEvaluation(c.var.org, request, input.key);
   return { to: path`/evaluations/${evaluation.id}`, target: evaluation.id };
 }
 

@@ -1,11 +1,13 @@
 import type { z } from "zod";
+import { digestOf, hexOf } from "../../../core/encoding/digest.ts";
 import { formatBytes } from "../../../core/limits.ts";
 import { Problem } from "../../../core/problems.ts";
 import { invalidRequest } from "../../platform/http/router.ts";
+import { plainly } from "./sentences.ts";
 
-/** Throws the problem that the API would. */
+/** Throws the problem that the API would, in plainer words. */
 export function parse<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
-  const result = schema.safeParse(value);
+  const result = schema.safeParse(value, { error: plainly });
   if (!result.success) throw invalidRequest(result.error);
   return result.data;
 }
@@ -15,17 +17,34 @@ export function queryOf<Schema extends z.ZodType>(c: { req: { url: string } }, s
   return parse(schema, Object.fromEntries([...new URL(c.req.url).searchParams].filter(([, value]) => value !== "")));
 }
 
+/** The fields that the kit adds to a form. */
+const OURS = /^(once|_page|_typed\..*)$/s;
+
+/** With the content in it, a form that is changed after the Back button is a new request. */
+async function keyOf(url: string, data: FormData): Promise<string> {
+  const fields = [...data].map(async ([name, value]) => [
+    name,
+    typeof value === "string" ? value : [value.name, await digestOf(new Uint8Array(await value.arrayBuffer()))],
+  ]);
+  return hexOf(
+    await digestOf(JSON.stringify([data.get("once") || crypto.randomUUID(), url, await Promise.all(fields)])),
+  );
+}
+
 /** A form as it was sent. */
 export class Input {
   readonly data: FormData;
   /** Its text fields, with LF line ends. A blank one is not there, so that a schema's default applies. */
   readonly values: Record<string, string | undefined>;
+  /** The same for the same form with the same content. Give it to a function that takes an idempotency key. */
+  readonly key: string;
 
-  constructor(data: FormData) {
+  constructor(data: FormData, key: string) {
     this.data = data;
+    this.key = key;
     this.values = Object.fromEntries(
       [...data].flatMap(([name, value]) =>
-        typeof value === "string" && value.trim() && name !== "_page" ? [[name, value.replaceAll("\r\n", "\n")]] : [],
+        typeof value === "string" && value.trim() && !OURS.test(name) ? [[name, value.replaceAll("\r\n", "\n")]] : [],
       ),
     );
   }
@@ -38,9 +57,8 @@ export class Input {
       transform: (chunk, out) => ((size += chunk.length) > maxBytes ? out.error(tooLarge) : out.enqueue(chunk)),
     });
     try {
-      return new Input(
-        await new Response(request.body?.pipeThrough(limit) ?? "", { headers: request.headers }).formData(),
-      );
+      const data = await new Response(request.body?.pipeThrough(limit) ?? "", { headers: request.headers }).formData();
+      return new Input(data, await keyOf(request.url, data));
     } catch {
       throw size > maxBytes ? tooLarge : new Problem("invalid_request", "The body must be a form.");
     }

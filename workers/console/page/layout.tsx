@@ -1,7 +1,7 @@
 import type { Child, PropsWithChildren } from "hono/jsx";
 import type { Membership } from "../../../core/accounts/account.ts";
 import { ASSETS } from "../assets/assets.ts";
-import { Link, Notice, useVisit } from "../kit/index.ts";
+import { DraftNotices, Link, Notice, useVisit } from "../kit/index.ts";
 
 /** What a page's function returns. */
 export interface View {
@@ -21,6 +21,7 @@ export interface View {
 }
 
 export interface Member {
+  id: string;
   name: string;
   orgs: Membership[];
   /** A local server stops when nobody is looking. */
@@ -38,6 +39,7 @@ const SECTIONS: Record<string, [string, string, ...string[]][]> = {
   ],
   Run: [
     ["Lab", "/lab", "/environments"],
+    ["Benchmarks", "/benchmarks"],
     ["Suites", "/suites"],
     ["Rollouts", "/rollouts"],
     ["Sweeps", "/sweeps"],
@@ -133,7 +135,7 @@ export function Heading({ title, badge, lead, crumbs, actions }: View) {
 
 /** With no member, it is one card in the middle of the window. */
 export function Layout({ view, member, children }: PropsWithChildren<{ view: View; member: Member | undefined }>) {
-  const { base, url } = useVisit();
+  const { base, url, refusal } = useVisit();
   const isRefreshed = member !== undefined && !view.fixed;
   return (
     <html lang="en">
@@ -146,7 +148,13 @@ export function Layout({ view, member, children }: PropsWithChildren<{ view: Vie
         <script type="module" src={ASSETS.script.path} />
         {isRefreshed && <script type="module" src={ASSETS.live.path} />}
       </head>
-      <body class={member ? "frame" : "door"} data-viewing={member?.isLocal ? `${base}/viewing` : undefined}>
+      <body
+        class={member ? "frame" : "door"}
+        data-viewing={member?.isLocal ? `${base}/viewing` : undefined}
+        data-viewer={member?.id}
+        data-page={url.pathname + url.search}
+        data-refused={refusal?.action}
+      >
         {member && (
           <a class="skip" href="#main">
             Skip to the content
@@ -175,6 +183,7 @@ export function Layout({ view, member, children }: PropsWithChildren<{ view: Vie
             This page has changed, and has no place now for what you typed. Copy it before you reload.
           </Notice>
         </div>
+        {member && <DraftNotices />}
       </body>
     </html>
   );

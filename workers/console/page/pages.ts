@@ -1,24 +1,23 @@
 import { type Context, Hono } from "hono";
-import { LocalPath } from "../../../core/accounts/account.ts";
-import { LIMITS } from "../../../core/limits.ts";
 import { Problem } from "../../../core/problems.ts";
 import { noteViewer } from "../../features/accounts/viewers.ts";
 import { audit } from "../../platform/access/audit.ts";
 import { type Access, type Caller, requireAccess } from "../../platform/access/authenticate.ts";
 import { memberOf } from "../../platform/access/member.ts";
-import { requireSameOrigin } from "../../platform/access/origin.ts";
 import { throttle } from "../../platform/access/quotas.ts";
-import { toProblem } from "../../platform/http/problems.ts";
-import { discardBody } from "../../platform/http/router.ts";
-import { Input } from "./input.ts";
+import type { Input } from "./input.ts";
 import type { View } from "./layout.tsx";
 import { type Console, leaveNotice, render } from "./render.tsx";
+import { keepShown } from "./shown.ts";
+import { submit } from "./submit.ts";
+
+export { submit };
 
 type Awaitable<Value> = Value | Promise<Value>;
 /** `c.var` is the `Caller`, as in an API route. */
 export type PageContext<Path extends string = string> = Context<Console, Path>;
 
-/** Where to go next, within the org and by default back. Or a view to show at once, as for a secret that is shown once. */
+/** Where to go next, within the org and by default back. Or a view that is kept for some minutes, as for a new secret. */
 export type Done = ({ to?: string; notice?: string } | { view: View }) & {
   /** For the audit log. By default the path's first parameter. */
   target?: string;
@@ -57,7 +56,7 @@ export class Pages {
         const target = done.target ?? Object.values(parameters)[0];
         const details = { ...parameters, ...done.details };
         if (action) await audit(c.var, { action, target, details, requestId: c.var.requestId });
-        if ("view" in done) return render(c, done.view);
+        if ("view" in done) return c.redirect(c.var.base + (await keepShown(c, done.view)), 303);
         if (done.notice) leaveNotice(c, done.notice);
         return c.redirect(done.to === undefined && from ? from : `${c.var.base}${done.to ?? ""}`, 303);
       };
@@ -79,36 +78,4 @@ async function admit(c: PageContext, access: readonly Access[]): Promise<void> {
   requireAccess(caller, access);
   await throttle(caller);
   noteViewer(caller.org);
-}
-
-/** Reads a form that one of our own pages sent. If `work` refuses it, that page is drawn again with the reason. */
-export async function submit(
-  c: PageContext,
-  work: (input: Input, from: string | undefined) => Promise<Response>,
-  { maxBodyBytes = LIMITS.jsonBodyBytes, guard }: { maxBodyBytes?: number; guard?: () => Promise<void> } = {},
-): Promise<Response> {
-  const request = c.req.raw;
-  try {
-    requireSameOrigin(c.env, request);
-    // The API lets a program pass that names no origin. Only a browser sends a form, and it always names one.
-    if (!request.headers.has("origin")) throw new Problem("forbidden", "A form must come from a page of this server.");
-    await guard?.();
-    const referrer = URL.parse(request.headers.get("referer") ?? "");
-    let [input, from] = [
-      new Input(new FormData()),
-      LocalPath.safeParse(referrer && referrer.pathname + referrer.search).data,
-    ];
-    try {
-      input = await Input.read(request, maxBodyBytes);
-      from = LocalPath.safeParse(input.data.get("_page")).data;
-      return await work(input, from);
-    } catch (error) {
-      const problem = toProblem(error, c.var.requestId);
-      if (!from) throw problem;
-      const { pathname, search } = new URL(request.url);
-      return await c.var.redraw(from, { action: pathname + search, problem, input: input.data });
-    }
-  } finally {
-    await discardBody(request);
-  }
 }

@@ -3,11 +3,12 @@ import { deleteCookie, getCookie, setCookie } from "hono/cookie";
 import { html, raw } from "hono/html";
 import type { Child } from "hono/jsx";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
+import { LocalPath } from "../../../core/accounts/account.ts";
 import { clip, printable } from "../../../core/encoding/text.ts";
 import { PROBLEMS, type Problem } from "../../../core/problems.ts";
 import { orgsOf } from "../../features/accounts/orgs.ts";
 import type { Api } from "../../platform/http/router.ts";
-import { Notice } from "../kit/index.ts";
+import { Notice, Unsent } from "../kit/index.ts";
 import { type Refusal, type Visit, VisitContext } from "../kit/visit.ts";
 import { Heading, Layout, type View } from "./layout.tsx";
 
@@ -36,7 +37,7 @@ export async function render(c: Context<Console>, view: View & { formsTo?: strin
   const { base = "", refusal, actor } = c.var;
   const scopes = base ? c.var.scopes : [];
   const member = base
-    ? { name: actor.name, isLocal: c.env.LOCAL === "true", orgs: await orgsOf(c.env, actor.id) }
+    ? { id: actor.id, name: actor.name, isLocal: c.env.LOCAL === "true", orgs: await orgsOf(c.env, actor.id) }
     : undefined;
   let ids = 0;
   const visit: Visit = { url: new URL(c.req.url), base, scopes, refusal, newId: () => `field-${ids++}` };
@@ -55,45 +56,53 @@ export async function render(c: Context<Console>, view: View & { formsTo?: strin
         </Notice>
       )}
       {refusal && !refusal.isShown && (
-        <Notice id="refusal" tone="bad">
-          {refusal.problem.message}
-        </Notice>
+        <div id="refusal" class="stack">
+          <Notice tone="bad">{refusal.problem.message}</Notice>
+          <Unsent refusal={refusal} />
+        </div>
       )}
       {raw(body)}
     </Layout>,
   );
   // JSX escapes markup. This makes terminal escapes and overrides of the text's direction visible, wherever they are.
   const text = printable(whole.replaceAll("\r\n", "\n"));
-  return c.html(
-    `<!doctype html>${text}`,
-    (refusal ? PROBLEMS[refusal.problem.code].status : status) as ContentfulStatusCode,
-    {
-      "content-security-policy": view.formsTo ? `${POLICY} ${view.formsTo}` : POLICY,
-      "cache-control": "no-store",
-      "referrer-policy": "same-origin",
-      "x-content-type-options": "nosniff",
-      "cross-origin-opener-policy": "same-origin",
-    },
-  );
+  return sendPage(c, `<!doctype html>${text}`, refusal ? PROBLEMS[refusal.problem.code].status : status, view.formsTo);
+}
+
+export function sendPage(c: Context<Console>, page: string, status = 200, formsTo?: string): Response {
+  return c.html(page, status as ContentfulStatusCode, {
+    "content-security-policy": formsTo ? `${POLICY} ${formsTo}` : POLICY,
+    "cache-control": "no-store",
+    "referrer-policy": "same-origin",
+    "x-content-type-options": "nosniff",
+    "cross-origin-opener-policy": "same-origin",
+  });
 }
 
 export function renderProblem(c: Context<Console>, problem: Problem): Promise<Response> {
-  const { title, status } = PROBLEMS[problem.code];
+  const [{ refusal, requestId, base }, { title, status }] = [c.var, PROBLEMS[problem.code]];
   if (problem.retryAfterSec !== undefined) c.header("retry-after", String(problem.retryAfterSec));
+  const isSignedOut = problem.code === "unauthorized" && refusal !== undefined;
+  const signIn = `/sign-in?next=${encodeURIComponent(LocalPath.safeParse(refusal?.input.get("_page")).data ?? "/app")}`;
+  if (refusal) refusal.isShown = true;
   const body = (
     <>
-      <p class="prose">{problem.message}</p>
+      <p class="prose" role={refusal && "alert"}>
+        {isSignedOut ? "Your sign-in has ended, so nothing was done." : problem.message}
+      </p>
       {status >= 500 && (
         <p class="muted">
-          Request <code>{c.var.requestId}</code>
+          Request <code>{requestId}</code>
         </p>
       )}
+      {refusal && <Unsent refusal={refusal} />}
       <div class="row">
-        <a class="button" href={c.var.base ?? "/"}>
-          Back to the console
+        <a class={isSignedOut ? "button primary" : "button"} href={isSignedOut ? signIn : (base ?? "/")}>
+          {isSignedOut ? "Sign in and go back" : "Back to the console"}
         </a>
       </div>
     </>
   );
-  return render(c, { title: status === 403 ? "You may not do that" : title, body, fixed: true }, status);
+  const heading = isSignedOut ? "Sign in again" : status === 403 ? "You may not do that" : title;
+  return render(c, { title: heading, body, fixed: true }, status);
 }

@@ -20,7 +20,9 @@ export async function chosenProject(c: PageContext) {
 function Picker({ current, projects }: { current: { id: string; name: string }; projects: ProjectDetails[] }) {
   const { url } = useVisit();
   const kind = url.searchParams.get("kind");
-  const queryOf = (project: string) => new URLSearchParams({ project, ...(kind && { kind }) }).toString();
+  // A suite belongs to one project. Left blank, it is the other's default.
+  const kept = { ...(kind && { kind }), ...(url.searchParams.has("suite") && { suite: "" }) };
+  const queryOf = (project: string) => new URLSearchParams({ project, ...kept }).toString();
   return (
     <details class="menu picker">
       <summary>

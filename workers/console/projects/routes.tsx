@@ -132,7 +132,12 @@ projectPages.page(["read"], "/projects/:slug", async (c) => {
               title={isOpen ? "Archive" : "Restore"}
               hint="An archived project can be read, but takes no new tasks or runs."
             >
-              <Press action={`${at}/archive`} kind={isOpen ? "danger" : "normal"} values={{ archived: String(isOpen) }}>
+              <Press
+                action={`${at}/archive`}
+                kind={isOpen ? "danger" : "normal"}
+                confirm={isOpen ? `Archive ${name}? It takes no new tasks or runs until it is restored.` : undefined}
+                values={{ archived: String(isOpen) }}
+              >
                 {isOpen ? "Archive project" : "Restore project"}
               </Press>
             </Section>

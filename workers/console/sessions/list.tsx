@@ -16,7 +16,6 @@ import {
   Empty,
   Form,
   Link,
-  Once,
   path,
   Select,
   Status,
@@ -119,7 +118,6 @@ sessionListPages.page(["write"], "/sessions/new", async (c) => {
       <>
         {notice}
         <Form action="/sessions">
-          <Once />
           <div class="pair">
             <Select
               name="repository_id"
@@ -137,10 +135,10 @@ sessionListPages.page(["write"], "/sessions/new", async (c) => {
   };
 });
 
-sessionListPages.action(["write"], "/sessions", "createSession", async (c, { values }) => {
-  const { model, repository_id, text, once = crypto.randomUUID() } = values;
+sessionListPages.action(["write"], "/sessions", "createSession", async (c, { values, key }) => {
+  const { model, repository_id, text } = values;
   const [request, prompt] = [parse(CreateSession, { model, repository_id }), parse(SendPrompt, { text })];
-  const { session } = await createSession(c.var.org, c.req.url, request, once);
-  await sendPrompt(c.var.org, session.id, { key: once, ...prompt }, c.var.actor);
+  const { session } = await createSession(c.var.org, c.req.url, request, key);
+  await sendPrompt(c.var.org, session.id, { key, ...prompt }, c.var.actor);
   return { to: path`/sessions/${session.id}`, target: session.id };
 });

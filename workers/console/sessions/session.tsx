@@ -25,7 +25,6 @@ import {
   Form,
   Link,
   Notice,
-  Once,
   Press,
   path,
   Section,
@@ -203,7 +202,6 @@ sessionPages.page(["read"], "/sessions/:id", (c) =>
           <Can scope="write">
             {" "}
             <Form action={`${at}/turns`}>
-              <Once />
               <TextArea
                 name="text"
                 label="Prompt"
@@ -271,13 +269,13 @@ sessionPages.page(["read"], "/sessions/:id/patch", async (c) => {
   return download(patch ? (await org.blobs.get(patch.digest)).body : "", patch?.size ?? 0, `${id}.patch`);
 });
 
-sessionPages.action(["write"], "/sessions/:id/turns", "promptSession", async (c, { values }) => {
-  const prompt = { key: values.once ?? crypto.randomUUID(), ...parse(SendPrompt, { text: values.text }) };
+sessionPages.action(["write"], "/sessions/:id/turns", "promptSession", async (c, { values, key }) => {
+  const prompt = { key, ...parse(SendPrompt, { text: values.text }) };
   return { target: (await sendPrompt(c.var.org, c.req.param("id"), prompt, c.var.actor)).turn.id };
 });
 
-sessionPages.action(["write"], "/sessions/:id/requests", "requestApproval", async (c, { values }) => {
-  const { turn } = await requestApproval(c.var.org, c.req.param("id"), values.once ?? crypto.randomUUID(), c.var.actor);
+sessionPages.action(["write"], "/sessions/:id/requests", "requestApproval", async (c, { key }) => {
+  const { turn } = await requestApproval(c.var.org, c.req.param("id"), key, c.var.actor);
   return { target: turn.id };
 });
 

@@ -1,7 +1,7 @@
 import { printable } from "../../../core/encoding/text.ts";
 import { isApprovable } from "../../../core/sessions/record.ts";
 import type { PermissionRequest, TurnResult } from "../../../core/sessions/session.ts";
-import { Button, Can, Code, Diff, Field, Form, Link, Once, path, Section, Status, Time } from "../kit/index.ts";
+import { Button, Can, Code, Diff, Field, Form, Link, path, Section, Status, Time } from "../kit/index.ts";
 import { deedOf } from "./transcript.tsx";
 
 export function Pending({ request: { id, session_id, call, reason, created_at } }: { request: PermissionRequest }) {
@@ -81,7 +81,6 @@ export function Verdict({ turn, mayAsk }: { turn: TurnResult | null; mayAsk: boo
       {mayAsk && findings.some(isApprovable) && (
         <Can scope="write">
           <Form action={path`/sessions/${turn.session_id}/requests`} inline>
-            <Once />
             <Button>Review the changes</Button>
           </Form>
         </Can>

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { CredentialKind, CredentialName, PutCredential } from "../../../core/credentials/credential.ts";
+import { Problem } from "../../../core/problems.ts";
 import { listCredentials, putCredential, removeCredential } from "../../features/credentials/store.ts";
-import { Button, Can, Empty, Field, Form, Press, path, Section, Select, Table, Time } from "../kit/index.ts";
+import { Button, Can, Choices, Empty, Field, Form, Press, path, Section, Select, Table, Time } from "../kit/index.ts";
 import { parse } from "../page/input.ts";
 import { Pages } from "../page/pages.ts";
 import { ALL } from "../projects/choice.tsx";
@@ -42,7 +43,11 @@ credentialPages.page(["read"], "/settings/credentials", async (c) => {
           ]}
           actions={({ name }) => (
             <Can scope="admin">
-              <Press action={path`/settings/credentials/${name}/remove`} kind="danger" confirm={`Remove ${name}?`}>
+              <Press
+                action={path`/settings/credentials/${name}/remove`}
+                kind="danger"
+                confirm={`Remove ${name}? Its key cannot be brought back, and runs that use it get none.`}
+              >
                 Remove
               </Press>
             </Can>
@@ -62,6 +67,14 @@ credentialPages.page(["read"], "/settings/credentials", async (c) => {
               <Field name="username" label="User name" hint="For git." />
             </div>
             <Field name="workspace" label="Workspace" hint="For an Anthropic key that spans workspaces." />
+            {items.length > 0 && (
+              <Choices
+                name="replace"
+                label="If the name is taken"
+                many
+                options={[{ value: "true", label: "Replace that credential. Its key is lost." }]}
+              />
+            )}
             <Button>Store credential</Button>
           </Form>
         </Section>
@@ -71,9 +84,16 @@ credentialPages.page(["read"], "/settings/credentials", async (c) => {
 });
 
 credentialPages.action(["admin"], "/settings/credentials", "putCredential", async (c, { values }) => {
-  const { name: given, ...rest } = values;
+  const { name: given, replace, ...rest } = values;
   const credential = parse(PutCredential, rest);
   const { name } = parse(z.object({ name: CredentialName }), { name: given ?? credential.kind });
+  const { items } = await listCredentials(c.var.org, ALL);
+  if (!replace && items.some((each) => each.name === name))
+    throw new Problem(
+      "conflict",
+      `There is a credential ${name} already. Tick this to replace it, or give another name.`,
+      ["replace"],
+    );
   await putCredential(c.var.org, name, credential);
   return { notice: `Stored ${name}.`, target: name, details: { name } };
 });

@@ -10,7 +10,6 @@ import {
   Form,
   Link,
   Notice,
-  Once,
   Press,
   path,
   Section,
@@ -61,7 +60,11 @@ deliveryPages.page(["admin"], WEBHOOK, async (c) => {
     live: page.items.some(isDue),
     actions: (
       <>
-        <Press action={`${at}/enable`} values={{ enabled: String(!enabled) }}>
+        <Press
+          action={`${at}/enable`}
+          confirm={enabled ? "Disable this webhook? It never gets the events that happen meanwhile." : undefined}
+          values={{ enabled: String(!enabled) }}
+        >
           {enabled ? "Disable" : "Enable"}
         </Press>
         {enabled && (
@@ -127,9 +130,10 @@ deliveryPages.page(["admin"], WEBHOOK, async (c) => {
             <Button>Save</Button>
           </Form>
           <Form action={`${at}/rotate`} fold="Rotate the secret" inline>
-            <Once />
             <Select name="overlap_sec" label="Sign with the old secret too" options={OVERLAPS} />
-            <Button>Rotate</Button>
+            <Button confirm="Rotate the secret? The old one stops signing at the time that you chose, and cannot be brought back.">
+              Rotate the secret
+            </Button>
           </Form>
           <Press
             action={`${at}/remove`}

@@ -1,6 +1,7 @@
 import type { Child } from "hono/jsx";
 import { ButtonLink, Command, Notice, Tabs, useVisit } from "../kit/index.ts";
 import type { View } from "../page/layout.tsx";
+import { SHOWN_FOR } from "../page/shown.ts";
 
 const FOR_ALL = {
   "": "General",
@@ -26,14 +27,14 @@ export function settingsView(body: Child): View {
   return { title: "Settings", body: [<SettingsTabs />, body] };
 }
 
-/** It is the answer to the form itself, so the secret is in no address, cookie or cache. */
+/** For an action's `view`, so the secret is in no address, cookie or cache. */
 export function secretView(title: string, advice: string, secret: string, back: string): View {
   return {
     title,
     crumbs: [["Settings", "/settings"]],
     body: (
       <>
-        <Notice tone="good" title="Copy it now. It is shown only this once.">
+        <Notice tone="good" title={`Copy it now. After ${SHOWN_FOR} it cannot be shown again.`}>
           <p>{advice}</p>
           <Command text={secret} />
         </Notice>

@@ -38,6 +38,8 @@ generalPages.page(["read"], "/settings", async (c) => {
                 min={1}
                 max={3650}
                 value={String(retention_days ?? "")}
+                data-confirm="Delete every artifact that is older than this, from now on? Logs, trajectories and files cannot be brought back. Scores stay."
+                data-unless={String(retention_days)}
                 hint="Older ones are deleted; scores stay. Blank keeps them."
               />
             </div>
@@ -64,7 +66,11 @@ generalPages.page(["read"], "/settings", async (c) => {
         />
       </Section>
       <Section title="Leave" hint="Your keys in this org stop at once. Its last owner cannot leave.">
-        <Press action="/settings/leave" kind="danger" confirm={`Leave ${name}?`}>
+        <Press
+          action="/settings/leave"
+          kind="danger"
+          confirm={`Leave ${name}? Your keys in it stop at once, and only a new invitation lets you back in.`}
+        >
           Leave this org
         </Press>
       </Section>

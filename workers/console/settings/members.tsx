@@ -47,7 +47,12 @@ function RoleForm({ member: { id, name, role }, roles }: { member: Member; roles
           ))}
         </select>
       </div>
-      <Button kind="normal">Change</Button>
+      <Button
+        kind="normal"
+        confirm={`Change the role of ${name}? Their keys and open invitations lose what the new role may not do.`}
+      >
+        Change
+      </Button>
     </Form>
   );
 }
@@ -73,8 +78,12 @@ function Invitations({ invitations, roles }: { invitations: Invitation[]; roles:
           { head: "Invited by", cell: ({ invited_by }) => invited_by.name },
           { head: "Expires", cell: ({ expires_at }) => <Time at={expires_at} /> },
         ]}
-        actions={({ id }) => (
-          <Press action={path`/settings/invitations/${id}/revoke`} kind="danger">
+        actions={({ id, email }) => (
+          <Press
+            action={path`/settings/invitations/${id}/revoke`}
+            kind="danger"
+            confirm={`Revoke the invitation of ${email}? Its link stops working.`}
+          >
             Revoke
           </Press>
         )}

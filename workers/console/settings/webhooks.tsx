@@ -13,7 +13,7 @@ import {
   rotateSecret,
   updateWebhook,
 } from "../../features/webhooks/endpoints.ts";
-import { Button, Choices, Empty, Field, Form, Link, Once, path, Section, Status, Table, Time } from "../kit/index.ts";
+import { Button, Choices, Empty, Field, Form, Link, path, Section, Status, Table, Time } from "../kit/index.ts";
 import { type Input, parse } from "../page/input.ts";
 import { Pages } from "../page/pages.ts";
 import { ALL } from "../projects/choice.tsx";
@@ -83,7 +83,6 @@ webhookPages.page(["admin"], "/settings/webhooks", async (c) => {
       </Section>
       <Section title="New webhook">
         <Form action="/settings/webhooks">
-          <Once />
           <WebhookFields isLocal={c.env.LOCAL === "true"} />
           <Button>Add webhook</Button>
         </Form>
@@ -93,9 +92,7 @@ webhookPages.page(["admin"], "/settings/webhooks", async (c) => {
 });
 
 webhookPages.action(["admin"], "/settings/webhooks", "createWebhook", async (c, input) =>
-  showSecret(
-    await createWebhook(c.var.org, parse(CreateWebhook, fieldsOf(input)), input.values.once ?? crypto.randomUUID()),
-  ),
+  showSecret(await createWebhook(c.var.org, parse(CreateWebhook, fieldsOf(input)), input.key)),
 );
 
 webhookPages.action(["admin"], "/settings/webhooks/:id", "updateWebhook", async (c, input) => ({
@@ -110,9 +107,7 @@ webhookPages.action(["admin"], "/settings/webhooks/:id/enable", "updateWebhook",
 
 webhookPages.action(["admin"], "/settings/webhooks/:id/rotate", "rotateWebhookSecret", async (c, input) => {
   const { overlap_sec } = parse(RotateSecret, { overlap_sec: input.number("overlap_sec") });
-  return showSecret(
-    await rotateSecret(c.var.org, c.req.param("id"), overlap_sec, input.values.once ?? crypto.randomUUID()),
-  );
+  return showSecret(await rotateSecret(c.var.org, c.req.param("id"), overlap_sec, input.key));
 });
 
 webhookPages.action(["admin"], "/settings/webhooks/:id/remove", "removeWebhook", async (c) => ({

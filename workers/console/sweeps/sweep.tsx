@@ -103,7 +103,7 @@ sweepPages.page(["read"], "/sweeps/:id", async (c) => {
         <Press action={`${at}/pause`} values={{ paused: String(!paused) }}>
           {paused ? "Resume" : "Pause"}
         </Press>
-        <Press action={`${at}/runs`} kind="primary" values={{ once: crypto.randomUUID() }}>
+        <Press action={`${at}/runs`} kind="primary">
           Run now
         </Press>
       </Can>
@@ -179,8 +179,8 @@ sweepPages.action(["write"], "/sweeps/:id/pause", "updateSweep", async (c, { val
   return { notice: paused ? "Paused. Slots that pass meanwhile are not made up." : "Resumed." };
 });
 
-sweepPages.action(["write"], "/sweeps/:id/runs", "runSweep", async (c, { values }) => ({
-  target: (await runSweep(c.var.org, c.req.param("id"), values.once)).id,
+sweepPages.action(["write"], "/sweeps/:id/runs", "runSweep", async (c, { key }) => ({
+  target: (await runSweep(c.var.org, c.req.param("id"), key)).id,
 }));
 
 sweepPages.action(["write"], "/sweeps/:id/remove", "removeSweep", async (c) => ({

@@ -86,7 +86,14 @@ taskPages.page(["read"], TASK, async (c) => {
                 />
                 <Button kind="normal">Save notes</Button>
               </Form>
-              <Press action={`${at}/archive`} kind={isOpen ? "danger" : "normal"} values={{ archived: String(isOpen) }}>
+              <Press
+                action={`${at}/archive`}
+                kind={isOpen ? "danger" : "normal"}
+                confirm={
+                  isOpen ? "Archive this task? No run can name it until it is restored. Its results stay." : undefined
+                }
+                values={{ archived: String(isOpen) }}
+              >
                 {isOpen ? "Archive task" : "Restore task"}
               </Press>
             </>

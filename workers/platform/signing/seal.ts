@@ -5,19 +5,21 @@ import { keyFor } from "./secrets.ts";
 
 const VERSION = "v1";
 
-function cipherOf(org: Org, place: string, iv: Uint8Array) {
+type Owner = Pick<Org, "env" | "id">;
+
+function cipherOf(org: Owner, place: string, iv: Uint8Array) {
   return { name: "AES-GCM", iv, additionalData: utf8(`${org.id}/${place}`) };
 }
 
 /** `place` names the row, so that a sealed value opens nowhere else and for no other org. */
-export async function seal(org: Org, place: string, text: string): Promise<string> {
+export async function seal(org: Owner, place: string, text: string): Promise<string> {
   const iv = crypto.getRandomValues(new Uint8Array(12));
   const key = await keyFor(org.env, "cipher", "stored secrets");
   const sealed = await crypto.subtle.encrypt(cipherOf(org, place, iv), key, utf8(text));
   return [VERSION, toBase64(iv), toBase64(new Uint8Array(sealed))].join(".");
 }
 
-export async function unseal(org: Org, place: string, sealed: string): Promise<string> {
+export async function unseal(org: Owner, place: string, sealed: string): Promise<string> {
   const [, iv, bytes] = sealed.split(".").map(fromBase64);
   const key = await keyFor(org.env, "cipher", "stored secrets");
   const text = iv && bytes && (await crypto.subtle.decrypt(cipherOf(org, place, iv), key, bytes).catch(() => null));

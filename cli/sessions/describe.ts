@@ -1,4 +1,5 @@
 import { clip, plural, printable } from "../../core/encoding/text.ts";
+import { placeOf } from "../../core/environments/setup.ts";
 import type { SessionEvent } from "../../core/sessions/events.ts";
 import type { Proposal } from "../../core/sessions/proposal.ts";
 import { isApprovable } from "../../core/sessions/record.ts";
@@ -9,7 +10,7 @@ import type {
   Turn,
   TurnResult,
 } from "../../core/sessions/session.ts";
-import { turnNumberOf } from "../../core/sessions/session.ts";
+import { hasFailed, standingOf, turnNumberOf } from "../../core/sessions/session.ts";
 import type { Usage } from "../../core/trials/record.ts";
 import { output } from "../terminal/commands.ts";
 import { formatSeconds, listing, table } from "../terminal/print.ts";
@@ -33,9 +34,22 @@ function detailsOf({ command, input, diff }: Proposal): string[] {
   return command === null && input !== null ? [indent(input)] : [];
 }
 
+function describeCheck(session: SessionSummary): string {
+  return session.verdict === "pass" && hasFailed(session) ? "pass, unfinished" : (session.verdict ?? "-");
+}
+
 export function describeList(sessions: SessionSummary[]): string {
-  return listing(sessions, ({ id, status, verdict, turns, agent, repository_id: repository, title }) => {
-    return { session: id, status, check: verdict, turns, agent: agent.id, repository, task: clip(title, 50) };
+  return listing(sessions, (session) => {
+    const { id, turns, agent, repository_id: repository, title } = session;
+    return {
+      session: id,
+      status: standingOf(session),
+      check: describeCheck(session),
+      turns,
+      agent: agent.id,
+      repository,
+      task: clip(title, 50),
+    };
   });
 }
 
@@ -49,6 +63,8 @@ export function describeTurn(turn: TurnResult): string {
   const took = duration_ms === null ? "" : ` after ${formatSeconds(duration_ms)}, with ${describeUsage(usage)}`;
   const lines = [`Turn ${number}: ${status}${took}.`];
   if (failure) lines.push(`  ${failure.category}: ${failure.cause}`);
+  for (const each of turn.setup?.preparations ?? [])
+    if (each.status !== "ready") lines.push(`  Set-up of the ${each.of}: ${each.status}, on ${placeOf(each)}`);
   if (work) {
     lines.push(`  ${plural(work.changed_files, "file")} changed${work.rewritten ? ", and history was rewritten" : ""}`);
     lines.push(...work.commits.map(({ id, subject }) => `  ${id.slice(0, 8)} ${subject}`));
@@ -70,12 +86,12 @@ export function describeTurn(turn: TurnResult): string {
 export function describeSession(session: LocatedSession, turns: Turn[], last: TurnResult | null): string {
   const { id, status, agent, model_id, brain, repository_id, branch, head, usage, duration_ms } = session;
   const facts = table([
-    ["Session", `${id} (${status})`],
+    ["Session", `${id} (${standingOf(session)})`],
     ["Agent", `${agent.display_name} (${agent.id}, revision ${agent.revision})`],
     ["Model", `${model_id} (${brain})`],
     ["Repository", repository_id],
     ["Branch", head === null ? branch : `${branch} at ${head.slice(0, 8)}`],
-    ...(session.verdict ? [["Check", session.verdict]] : []),
+    ...(session.verdict ? [["Check", describeCheck(session)]] : []),
     ...(session.ticket_url ? [["Ticket", session.ticket_url]] : []),
     ["Used", `${formatSeconds(duration_ms)}, ${describeUsage(usage)}`],
     ["Page", session.session_url],

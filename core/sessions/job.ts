@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { closedObject } from "../encoding/shapes.ts";
+import { Setup } from "../environments/setup.ts";
 import { Artifact } from "../signing/statements.ts";
 import { Usage } from "../trials/record.ts";
 import { PastTurn, RunnerEvent } from "./events.ts";
@@ -50,6 +51,7 @@ export const TurnUpdate = closedObject({
     .max(SESSION_LIMITS.eventsAtOnce)
     .default([]),
   usage: Usage.optional().describe("So far."),
+  setup: Setup.optional().describe("So far."),
   taken: z.string().max(100).optional().describe("The request whose answer it is about to act on."),
   seen: z.int().optional().describe("Wait until the orders are past this `version`."),
 });

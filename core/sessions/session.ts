@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Actor } from "../accounts/actor.ts";
 import { clip } from "../encoding/text.ts";
+import { Setup } from "../environments/setup.ts";
 import { Envelope } from "../signing/envelope.ts";
 import { Artifact } from "../signing/statements.ts";
 import { Usage } from "../trials/record.ts";
@@ -52,6 +53,7 @@ export type Turn = z.infer<typeof Turn>;
 export const TurnResult = Turn.extend({
   work: Work.nullable(),
   check: TurnCheck.nullable(),
+  setup: Setup.optional().describe("So far, once the turn has reached it. Like the transcript, it is not signed."),
   artifacts: z.array(Artifact).describe("Each is a blob."),
   result: Envelope.nullable().describe("Signed by the runner. Null until the turn ends, or if no runner finished it."),
   countersignature: Envelope.nullable(),
@@ -113,6 +115,20 @@ export function turnNumberOf(turnId: string): number {
 
 export function hasEnded(status: TurnStatus): boolean {
   return status !== "queued" && status !== "running";
+}
+
+export const FAILED_STATUSES: TurnStatus[] = ["failed", "interrupted"];
+
+/** Its last turn broke off, so its work may be half done, whatever its check says. */
+export function hasFailed({ last_turn }: Pick<SessionSummary, "last_turn">): boolean {
+  return FAILED_STATUSES.some((status) => status === last_turn?.status);
+}
+
+/** For people. To a program, a session that takes a prompt is `idle`, however its last turn ended. */
+export function standingOf(session: Pick<SessionSummary, "status" | "last_turn">): string {
+  return session.status === "idle" && session.last_turn && hasFailed(session)
+    ? session.last_turn.status
+    : session.status;
 }
 
 export function titleOf(prompt: string): string {

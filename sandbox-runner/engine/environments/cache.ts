@@ -3,11 +3,13 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, uti
 import { join } from "node:path";
 import { z } from "zod";
 import { parseJson } from "../../../core/encoding/shapes.ts";
+import { Preparation } from "../../../core/environments/setup.ts";
 import { withLock } from "../host/lock.ts";
 import { replaceFile } from "../host/replace.ts";
 import { shortDigest } from "../images/store.ts";
 import type { Prepared, Provider } from "../sandbox/provider.ts";
 import { sharedCache } from "../sandbox/scratch.ts";
+import type { Making } from "./log.ts";
 import { lockDigest, openedDigest, type Sources } from "./sources.ts";
 
 const Made = z.object({
@@ -15,6 +17,7 @@ const Made = z.object({
   opened: z.array(z.string()),
   installed: z.array(z.string()),
   reached: z.array(z.string()),
+  making: Preparation.pick({ commands: true, hosts: true }).optional(),
 });
 type Made = z.infer<typeof Made>;
 
@@ -23,6 +26,7 @@ export interface Layer extends Prepared {
   opened: string[];
   /** The hosts that its set-up reached. */
   reached: string[];
+  making?: Making | undefined;
 }
 
 const KEPT_IDLE_MS = 30 * 86_400_000;
@@ -49,7 +53,7 @@ export class LayerCache {
       const id = await this.#provider.layers.find(made.layer, this.#signal);
       if (id === null) continue;
       utimesSync(this.#folder, new Date(), new Date());
-      return { id, opened: made.opened, installed: made.installed, reached: made.reached };
+      return { id, opened: made.opened, installed: made.installed, reached: made.reached, making: made.making };
     }
     return null;
   }

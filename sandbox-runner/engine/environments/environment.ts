@@ -12,6 +12,7 @@ import { entriesUnder, sorted, type Tree } from "../snapshots/tree.ts";
 import { type Layer, LayerCache } from "./cache.ts";
 import { imageOf } from "./image.ts";
 import { type Installation, install, ruleFor, SetupFailed, type Site } from "./install.ts";
+import { type Progress, SetupLog } from "./log.ts";
 import { lacksPackage, missingProgram } from "./missing.ts";
 import { changedSources, filesOf, lockDigest, openedDigest, type Sources, sourcesOf } from "./sources.ts";
 import { OFFLINE, variablesOf } from "./variables.ts";
@@ -36,6 +37,7 @@ export class RepositoryEnvironment {
   readonly #site: Site;
   readonly #base: Tree;
   readonly #sources: Sources;
+  readonly #log: SetupLog;
   #description: Description;
   #image: Image | undefined;
   #layer: Layer | undefined;
@@ -46,6 +48,7 @@ export class RepositoryEnvironment {
 
   private constructor(site: Site, base: Tree, sources: Sources, description: Description) {
     this.#site = site;
+    this.#log = site.log ?? new SetupLog();
     this.#base = base;
     this.#sources = sources;
     this.#description = description;
@@ -83,7 +86,15 @@ export class RepositoryEnvironment {
     const sources = await changedSources(this.#base, tree, workdir);
     const digestOf = (each: Sources) => lockDigest(each) + openedDigest(each, layer.opened);
     if (digestOf(sources) === digestOf(original)) return this.setting;
-    return this.#settingOf(await this.#obtain(sources, [owner, layer.id], { sources: original, layer }));
+    const progress = this.#log.begin("change", this.#description.toolchain);
+    try {
+      const own = await this.#obtain(sources, [owner, layer.id], progress, { sources: original, layer });
+      progress.succeed();
+      return this.#settingOf(own);
+    } catch (error) {
+      progress.fail(error, this.#site.stop?.aborted);
+      throw error;
+    }
   }
 
   /** Runs checks on a tree, with no network unless they are given one. A gate is one that is meant to fail on the base. */
@@ -135,17 +146,20 @@ export class RepositoryEnvironment {
     const isRequired = !fallback || (declared !== null && (access.network !== "none" || access.hosts.length > 0));
     const imageGuess = shortDigest([org, access, toolchain]);
     const setupGuess = shortDigest([org, access, { ...description, fallback: null }, lockDigest(this.#sources)]);
+    const progress = this.#log.begin("base", toolchain);
     let guess = imageGuess;
     let failure = isRequired ? undefined : (failedGuesses.get(imageGuess) ?? failedGuesses.get(setupGuess));
     try {
       if (failure === undefined) {
-        this.#image = toolchain ? await imageOf(this.#site, toolchain, this.#sources) : undefined;
+        this.#image = toolchain ? await imageOf(this.#site, toolchain, this.#sources, progress) : undefined;
         guess = setupGuess;
         const hasLayer = toolchain || tools.length > 0 || needsUv || needsPython || setup !== null;
-        this.#layer = hasLayer ? await this.#obtain(this.#sources, null) : undefined;
+        this.#layer = hasLayer ? await this.#obtain(this.#sources, null, progress) : undefined;
+        progress.succeed();
         return true;
       }
     } catch (error) {
+      progress.fail(error, stop?.aborted);
       stop?.throwIfAborted();
       if (!(error instanceof SetupFailed || error instanceof NoVerdictError)) throw error;
       failure = clip(messageOf(error).replace(/^The task names an image\. | With --host-image.*/g, ""), 1000);
@@ -154,6 +168,7 @@ export class RepositoryEnvironment {
         setTimeout(() => failedGuesses.delete(guess), RETRY_MS).unref();
       }
     }
+    progress.fail(failure);
     if (isRequired || !fallback) throw new NoVerdictError("setup_failed", failure);
     if (setup !== null && fallback.setup === null) this.shortfall = failure;
     const next = setup !== null && fallback.setup === null ? "without the dependencies" : `with ${summaryOf(fallback)}`;
@@ -164,7 +179,7 @@ export class RepositoryEnvironment {
   }
 
   /** `scope` is null for the base's, which the whole org may use. */
-  #obtain(sources: Sources, scope: unknown, base?: Installation["base"]): Promise<Layer> {
+  async #obtain(sources: Sources, scope: unknown, progress: Progress, base?: Installation["base"]): Promise<Layer> {
     const [site, description, image] = [this.#site, this.#description, this.#image];
     const { workspace, org, workdir, access, stop = workspace.signal } = site;
     const provider = image?.provider ?? workspace.provider;
@@ -172,11 +187,18 @@ export class RepositoryEnvironment {
     const toolchain = image ? [image.id, programs] : [provider.name, provider.toolchain, process.version];
     const key = [org, scope, toolchain, workdir, access, tools, needsUv, needsPython, setup, variables, hosts];
     const history = sorted(entriesUnder(this.#base, `${workdir}/.git`));
+    let isCached = true;
     const make = (name: string) => {
+      isCached = false;
       if (setup !== null) site.announce(`Preparing the environment: ${clip(summaryOf(description), 300)}`);
-      return install(site, { description, image, sources, history, base }, name);
+      return install(site, { description, image, sources, history, progress, base }, name);
     };
-    return new LayerCache(provider, key, setup === null ? new Map() : sources, workspace.ended).obtain(make, stop);
+    const layer = await new LayerCache(provider, key, setup === null ? new Map() : sources, workspace.ended).obtain(
+      make,
+      stop,
+    );
+    if (isCached) progress.recall(layer.making ?? { commands: [], hosts: [] });
+    return layer;
   }
 
   #settingOf(layer: Layer | undefined): Setting {

@@ -19,6 +19,7 @@ import { EMPTY_IMAGE, type Workspace } from "../sandbox/workspace.ts";
 import { FOLDER, fileOf, type Node, nodeOfBlob, overlay, sorted } from "../snapshots/tree.ts";
 import type { Layer } from "./cache.ts";
 import { installedIn } from "./installed.ts";
+import type { Progress, SetupLog } from "./log.ts";
 import { lockDigest, type Sources } from "./sources.ts";
 import { OFFLINE, variablesOf } from "./variables.ts";
 
@@ -32,6 +33,7 @@ export interface Site {
   limits: Limits;
   access: Access;
   announce: (line: string) => void;
+  log?: SetupLog;
   /** Ends a set-up early. */
   stop?: AbortSignal | undefined;
 }
@@ -42,6 +44,7 @@ export interface Installation {
   sources: Sources;
   /** The base's `.git`, from which some builds take their version. */
   history: [string, Node][];
+  progress: Progress;
   /** Set if `sources` are a change's. */
   base?: { sources: Sources; layer: Layer };
 }
@@ -76,7 +79,7 @@ export function ruleFor(access: Access, hosts: string[]): NetworkRule {
 
 export async function install(site: Site, job: Installation, name: string): Promise<Layer> {
   const { workspace, org, workdir, limits, access } = site;
-  const { description, image, base } = job;
+  const { description, image, base, progress } = job;
   using network = new Network({ signal: workspace.signal, granted: access.hosts });
   const spec = {
     image,
@@ -91,8 +94,11 @@ export async function install(site: Site, job: Installation, name: string): Prom
   };
   const request = { name, org, spec, folders: [workdir, "/root", "/opt"], held: workspace.ended };
   const { layers } = image?.provider ?? workspace.provider;
-  const { id, value } = await layers.make(request, (sandbox) => new Installer(site, job, sandbox, network).run());
-  return { id, ...value };
+  const ofImage = progress.record.commands.length;
+  const { id, value } = await layers
+    .make(request, (sandbox) => new Installer(site, job, sandbox, network).run())
+    .finally(() => progress.reached(network.egress.reached));
+  return { id, ...value, making: { commands: progress.record.commands.slice(ofImage), hosts: network.egress.reached } };
 }
 
 class Installer {
@@ -159,7 +165,7 @@ class Installer {
     const { description } = this.#job;
     await this.#lay([], []);
     await this.#requirePrograms(["git"], this.#env);
-    if (description.needsUv && !(await this.#try("uv --version")).passed) {
+    if (description.needsUv && !(await this.#probe("uv --version")).passed) {
       const uv = await this.#site.workspace.uv?.().catch(() => undefined);
       const program = uv && { ...nodeOfBlob(await blobOfFile(uv)), mode: 0o755 };
       if (program) await this.#sandbox.put([[`${TOOLS_FOLDER}/bin/uv`, program]]);
@@ -203,7 +209,15 @@ class Installer {
     return entries.slice(1).map(([path]) => path);
   }
 
-  #try(command: string): Promise<CheckRun> {
+  async #try(command: string): Promise<CheckRun> {
+    this.#job.progress.start(command);
+    const run = await this.#probe(command);
+    this.#site.stop?.throwIfAborted();
+    this.#job.progress.ran(run);
+    return run;
+  }
+
+  #probe(command: string): Promise<CheckRun> {
     const { workdir, stop } = this.#site;
     const settings = { cwd: workdir, env: this.#env, timeoutSec: ENVIRONMENT_LIMITS.setupSec, stop };
     return runCheck(this.#sandbox, { name: "setup", command }, settings);
@@ -212,7 +226,6 @@ class Installer {
   /** `uncached` are registries of which the caches may lack something. */
   async #require(command: string, uncached: string[] = []): Promise<void> {
     const run = await this.#try(command);
-    this.#site.stop?.throwIfAborted();
     if (run.passed) return;
     const refusals = this.#refusals();
     throw new SetupFailed(

@@ -1,3 +1,4 @@
+import type { Setup } from "../../../core/environments/setup.ts";
 import type { RunnerEvent } from "../../../core/sessions/events.ts";
 import { type Answer, TurnOrders, type TurnUpdate } from "../../../core/sessions/job.ts";
 import { SESSION_LIMITS } from "../../../core/sessions/limits.ts";
@@ -48,6 +49,12 @@ export class TurnChannel {
       this.#batchWithRoom().push({ body, late });
       this.count++;
     }
+  }
+
+  /** Each report replaces the one before. */
+  report(setup: Setup): void {
+    const send = async () => this.#send({ setup: await maskSecretsIn(setup) });
+    this.#stored = this.#stored.then(send).catch(() => {});
   }
 
   /** Resolves once every event so far is stored. */

@@ -22,11 +22,14 @@ test.concurrent("the agent and the check have the dependencies, and a turn store
     run: `cat node_modules/has; echo 2 > yarn.lock; ${install}; touch out/{0..1000} node_modules/x; echo 'out\nnode_modules' > .gitignore`,
   });
   expect(first).toMatchObject({ status: "completed", verdict: "pass", changed_files: 2 });
-  await session.play({ run: "cat node_modules/has; ls -d */node_modules/* node_modules/* out/1000" });
+  const second = await session.play({ run: "cat node_modules/has; ls -d */node_modules/* node_modules/* out/1000" });
   expect((await session.outputs()).map(({ output }) => output.replace(/\[exit.*/, "").match(/\S+/g))).toMatchObject([
     ["1"],
     ["2", "b/node_modules/small", "node_modules/has", "out/1000"],
   ]);
+  const told = [first, second].map(({ setup }) => setup!.preparations.map(({ of, status }) => `${of} ${status}`));
+  expect(told[0]).toEqual([expect.stringMatching(/^base (prepared|cached)$/), "change prepared"]);
+  expect(told[1]).toEqual(["base cached", "change cached", "change cached"]);
 });
 
 test.concurrent("a missing tool is a set-up error, and the work is kept", async ({ expect }) => {

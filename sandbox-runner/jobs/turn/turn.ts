@@ -7,9 +7,11 @@ import { SESSION_LIMITS } from "../../../core/sessions/limits.ts";
 import { TURN_FILES, type TurnRecord, type Work } from "../../../core/sessions/record.ts";
 import { titleOf } from "../../../core/sessions/session.ts";
 import { branchOf, WORKTREE } from "../../../core/sessions/spec.ts";
+import type { HostReached } from "../../../core/trials/hosts.ts";
 import { NO_USAGE } from "../../../core/trials/record.ts";
 import { prepareAgent } from "../../engine/agents/prepare.ts";
 import type { Connection } from "../../engine/client/connection.ts";
+import { SetupLog } from "../../engine/environments/log.ts";
 import { type Delivery, deliver, type Handover } from "../../engine/git/deliver.ts";
 import { LACKING_FILE } from "../../engine/git/fetch.ts";
 import { GitFailure, type GitSandboxes } from "../../engine/git/sandbox.ts";
@@ -87,11 +89,16 @@ async function perform({ attempt, input, channel, share, grants }: Job, record: 
   const transcript = new TurnTranscript(channel, attempt);
   const lacking = input.kept ? null : await readText(base.tree.get(LACKING_FILE));
   for (const line of lacking?.split("\n") ?? []) transcript.notice(line);
+  let agentHosts: HostReached[] = [];
+  const reportSetup = () =>
+    channel.report(attempt.mask.json({ preparations: setupLog.preparations, agent_hosts: agentHosts }));
+  const setupLog: SetupLog = new SetupLog(reportSetup);
   const site = {
     ...sandboxes,
     org: input.org,
     owner: input.spec.id,
     access: accessUnder(grants, input.spec),
+    log: setupLog,
     stop: signal,
   };
   const { environment, setting } = await environmentOf(
@@ -123,6 +130,8 @@ async function perform({ attempt, input, channel, share, grants }: Job, record: 
   const prompt = start.hasConflict ? `${input.prompt}\n\n${CONFLICT}` : input.prompt;
   const outcome = await superviseAgent(turn, prompt, start.tree).finally(async () => {
     record.usage = (await gateway?.close())?.usage ?? NO_USAGE;
+    agentHosts = network?.egress.reached ?? [];
+    if (agentHosts.length > 0) reportSetup();
   });
   Object.assign(record, { agent_version: outcome.version && clip(outcome.version, 100), waited_ms: outcome.waitedMs });
   if (outcome.omitted > 0) transcript.notice(`${outcome.omitted} files were past a limit, and are not kept.`);

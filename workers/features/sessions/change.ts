@@ -74,13 +74,14 @@ export class Change {
   }
 
   /** Stores those of an attempt's events that are new. */
-  receive(before: TurnState, { first, events, usage, taken }: TurnUpdate): void {
+  receive(before: TurnState, { first, events, usage, setup, taken }: TurnUpdate): void {
     if (first > before.received) throw new Problem("conflict", `Events from ${before.received} on are missing.`);
     const isOver = hasEnded(before.turn.status);
     const state = {
       ...before,
       turn: { ...before.turn, usage: isOver ? before.turn.usage : (usage ?? before.turn.usage) },
     };
+    if (setup && !isOver) this.#store.savePart("setup", state.turn.number, setup);
     if (!isOver) state.untaken = state.untaken.filter((id) => id !== taken);
     for (const { late, body } of events.slice(before.received - first)) {
       state.received++;

@@ -1,3 +1,4 @@
+import type { Setup } from "../../../core/environments/setup.ts";
 import { MiB } from "../../../core/limits.ts";
 import type { EventBody, PastTurn, SessionEvent } from "../../../core/sessions/events.ts";
 import type { KeptWork } from "../../../core/sessions/job.ts";
@@ -42,6 +43,7 @@ interface Parts {
   prompt: Prompt;
   signed: SignedTurn;
   recalled: PastTurn;
+  setup: Setup;
 }
 
 /** The rows of one agent session. */

@@ -57,7 +57,16 @@ export function sessionView(session: SessionState, store: SessionStore): Session
 
 export function resultOf({ turn }: TurnState, store: SessionStore): TurnResult {
   const { record, artifacts = [], result = null, countersignature = null } = store.part("signed", turn.number) ?? {};
-  return { ...turn, work: record?.work ?? null, check: record?.check ?? null, artifacts, result, countersignature };
+  const setup = store.part("setup", turn.number);
+  return {
+    ...turn,
+    work: record?.work ?? null,
+    check: record?.check ?? null,
+    ...(setup && { setup }),
+    artifacts,
+    result,
+    countersignature,
+  };
 }
 
 function answerOf({ id, status, decided_by, note }: PermissionRequest): Answer {

@@ -146,7 +146,7 @@ if (await preparePodman()) {
       );
       const { stdout } = await home.run(["results", result.id], { env: settings });
       expect(stdout).toMatch(/Grading: shared.*\nNetwork: none for the agent, public for the grader\./);
-      expect(stdout).toMatch(new RegExp(`:${port} +grader +\\d +allowed`));
+      expect(stdout).toMatch(new RegExp(`:${port} +grader +1 +allowed`));
       expect(visits).toContain("/simple/grader");
       expect(visits).not.toContain("/simple/agent");
     });

@@ -211,6 +211,12 @@ test("requests that are sent together to a mirror are answered in order", async 
   expect(seen.map(({ url }) => url)).toEqual(["/1", "/3", "/2"]);
 });
 
+test("a connection that is taken over counts once, as it would with no cache", async () => {
+  const { filler, seen } = await rig(sends({}));
+  await filler.pipelined("mirror.test", "/a", "/b");
+  expect([seen.length, filler.egress.reached]).toMatchObject([2, [{ outcome: "allowed", count: 1 }]]);
+});
+
 test("it works behind a company's proxy", async () => {
   const { seen, port, trial } = await rig(sends(IMMUTABLE));
   const proxy = await companyProxy("me:pass", { [`mirror.test:${port}`]: port });

@@ -45,6 +45,8 @@ export class Egress {
   readonly #clients = new Set<Duplex>();
   readonly #outward = new Set<Outward>();
   readonly #trusted = new WeakMap<Duplex, Trusted>();
+  /** A grader's connections that were counted before they were taken over, and not again as each request is dialled. */
+  readonly #counted = new WeakSet<Duplex>();
   /** Whether the runner could verify each server's certificate. */
   readonly #verified = new Map<string, boolean>();
   #policy = new Policy({ mode: "none" }, [], []);
@@ -193,6 +195,7 @@ export class Egress {
   }
 
   async #intercept(client: Duplex, remote: Socket, asked: Target): Promise<void> {
+    this.#counted.add(client);
     const { endTls, openingOf } = await import("./intercept.ts");
     const name = this.#names.behind(asked.host);
     const server = `${name} ${asked.port}`;
@@ -208,6 +211,7 @@ export class Egress {
     }
     remote.destroy();
     const taken = opening === "plain" ? client : await endTls(client, name, opening);
+    this.#counted.add(taken);
     await this.#serve(taken, asked, { name, isSecure: opening !== "plain" });
   }
 
@@ -274,7 +278,7 @@ export class Egress {
       else socket.on("close", () => this.#outward.delete(outward));
       const settle = (refusal?: Refused) => this.#log.add(target, phase, refusal?.message);
       // A proxy that is sent a request may yet refuse it.
-      if (!upstream) settle();
+      if (!upstream && !(phase === "grader" && this.#counted.has(client))) settle();
       return { socket, target, upstream, settle: upstream ? settle : () => {} };
     } catch (error) {
       this.#outward.delete(outward);

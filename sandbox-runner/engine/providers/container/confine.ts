@@ -13,6 +13,19 @@ const CAPABILITIES = ["SETUID", "SETGID", "SETFCAP", "DAC_OVERRIDE"];
 
 const FOR_PODMAN = ["--http-proxy=false", "--image-volume=ignore", "--systemd=false", "--passwd=false"];
 
+/**
+ * In the order that they are tried. The engines' default profiles forbid the first process's mounts. Since 24.04, Ubuntu
+ * also takes the capabilities from a user namespace that an `unconfined` process makes. It exempts the profile that it
+ * ships for the engines' runtime, which has no other rule.
+ */
+export const APPARMOR_PROFILES = ["unconfined", "runc"];
+
+/** A file, and the name of a profile that the engine's machine has loaded. */
+export interface Profiles {
+  seccomp: string;
+  apparmor: string;
+}
+
 const NEVER = `acct add_key bpf clock_adjtime clock_settime delete_module fanotify_init finit_module init_module
   io_pgetevents io_uring_enter io_uring_register io_uring_setup ioperm iopl kexec_file_load kexec_load keyctl
   lookup_dcookie migrate_pages move_pages open_by_handle_at perf_event_open quotactl reboot request_key
@@ -45,15 +58,15 @@ export function writeProfile(scratch: Scratch): string {
 }
 
 /** The arguments of `run` that confine a sandbox. */
-export function confinement(facts: EngineFacts, profile: string, limits: Limits): string[] {
+export function confinement(facts: EngineFacts, { seccomp, apparmor }: Profiles, limits: Limits): string[] {
   const { caps } = facts;
   const memory = Math.round(limits.memoryMb * MiB);
   return [
     ["--network=none", "--ipc=private", "--cgroupns=private"],
     ["--user=0:0", "--workdir=/", "--log-driver=none", "--no-healthcheck", "--stop-timeout=0", "--init=false"],
     ["--cap-drop=ALL", ...CAPABILITIES.map((name) => `--cap-add=${name}`)],
-    // SELinux would keep it from reading the guest tools, and the engines' AppArmor profiles forbid its mounts.
-    [`--security-opt=seccomp=${profile}`, "--security-opt=label=disable", "--security-opt=apparmor=unconfined"],
+    // SELinux would keep it from reading the guest tools.
+    [`--security-opt=seccomp=${seccomp}`, "--security-opt=label=disable", `--security-opt=apparmor=${apparmor}`],
     caps.memory ? [`--memory=${memory}`, `--memory-swap=${memory}`] : [],
     // The first process is not the task's own.
     caps.processes ? [`--pids-limit=${limits.processes + 1}`] : [],

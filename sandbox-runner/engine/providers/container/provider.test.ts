@@ -20,7 +20,7 @@ test("Docker is asked only for the limits that it has, and never for more cores 
   const facts = factsOf(JSON.stringify(DOCKER))!;
   expect(facts).toMatchObject({ kind: "docker", arch: "arm64" });
   const limits = { memoryMb: 1, storageMb: 1, cpus: 16, processes: 9 };
-  const options = confinement(facts, "profile.json", limits);
+  const options = confinement(facts, { seccomp: "profile.json", apparmor: "unconfined" }, limits);
   expect(options).toEqual(expect.arrayContaining(["--network=none", "--cap-drop=ALL", "--memory=1048576", "--cpus=4"]));
   expect(options.join(" ")).not.toMatch(/pids-limit|privileged|seccomp=unconfined|SYS_ADMIN|http-proxy/);
 });

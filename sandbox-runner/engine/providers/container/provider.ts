@@ -1,5 +1,6 @@
 import { hexOf } from "../../../../core/encoding/digest.ts";
 import { MiB } from "../../../../core/limits.ts";
+import { messageOf } from "../../../../core/problems.ts";
 import type { Enforcement } from "../../../../core/trials/record.ts";
 import { ContainerEngine } from "../../docker/client.ts";
 import type { ContainerSettings } from "../../docker/settings.ts";
@@ -20,7 +21,7 @@ import type {
 } from "../../sandbox/provider.ts";
 import { GuestSandbox } from "../../sandbox/sandbox.ts";
 import type { Scratch } from "../../sandbox/scratch.ts";
-import { confinement, writeProfile } from "./confine.ts";
+import { APPARMOR_PROFILES, confinement, type Profiles, writeProfile } from "./confine.ts";
 import { guestProgram, prepareGuestTools, programsFromHost, programsFromImage } from "./guest-tools.ts";
 import { launch } from "./launch.ts";
 
@@ -32,6 +33,9 @@ const SUPPLIED = [
 /** The default image is a toolchain, as the host is for bubblewrap: a sandbox cannot change it. */
 const TOOLCHAIN = ["/usr", "/bin", "/sbin", "/lib", "/lib64"];
 const PRELOAD = "/etc/ld.so.preload";
+
+const NAMESPACE_ADVICE =
+  " The engine's machine must allow user namespaces. On Ubuntu: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0";
 
 const PROBE_LIMITS = { memoryMb: 256, storageMb: 16, cpus: 1, processes: 64 };
 
@@ -50,14 +54,14 @@ export class Containers implements Provider {
   readonly engine: string;
   readonly #engine: ContainerEngine;
   readonly #images: Images;
-  readonly #profile: string;
+  readonly #profiles: Profiles;
   #guest: Mount[] = [];
   #toolchain: string | undefined;
 
   private constructor(scratch: Scratch, engine: ContainerEngine, settings: ContainerSettings) {
     this.#engine = engine;
     this.#images = new Images(engine, scratch, settings, this);
-    this.#profile = writeProfile(scratch);
+    this.#profiles = { seccomp: writeProfile(scratch), apparmor: "unconfined" };
     this.platform = { arch: engine.facts.arch, libc: "glibc" };
     this.engine = `${engine.facts.kind} ${engine.facts.version}`;
   }
@@ -71,8 +75,18 @@ export class Containers implements Provider {
     provider.#toolchain = imagesOnly && own ? undefined : await provider.#images.toolchain();
     const programs = await (own ? programsFromHost(...own) : programsFromImage(engine, provider.toolchain));
     provider.#guest = await prepareGuestTools(scratch, programs);
-    await provider.#probe(scratch);
-    return provider;
+    const faults: unknown[] = [];
+    for (const apparmor of APPARMOR_PROFILES) {
+      provider.#profiles.apparmor = apparmor;
+      try {
+        await provider.#probe(scratch);
+        return provider;
+      } catch (error) {
+        faults.push(error);
+      }
+    }
+    const advice = /unshare|could not be mapped|within a sandbox|mount/.test(messageOf(faults[0])) ? NAMESPACE_ADVICE : "";
+    throw new Error(`${messageOf(faults[0])}${advice}`, { cause: faults[0] });
   }
 
   get enforced(): Enforcement {
@@ -131,7 +145,7 @@ export class Containers implements Provider {
     spec.signal.throwIfAborted();
     const preload: Mount[] = image ? [] : [[`${this.#guest[0]?.[0]}/empty`, PRELOAD]];
     const options = [
-      ...confinement(engine.facts, this.#profile, spec.limits),
+      ...confinement(engine.facts, this.#profiles, spec.limits),
       `--hostname=${hostname}`,
       ...(startup?.shmMb ? [`--shm-size=${Math.ceil(startup.shmMb)}m`] : []),
       ...[...this.#guest, ...preload, ...mounts].map(([source, target]) =>

@@ -36,7 +36,12 @@ function openOnUbuntu(allowing: string): Promise<Containers> {
   writeFileSync(engine, script, { mode: 0o755 });
   const scratch = new Scratch();
   onTestFinished(() => scratch.close());
-  const tools = { bwrap: () => ensureTool("bubblewrap"), perl: () => ensureTool("perl"), python: () => ensureTool("python"), hidden: [] };
+  const tools = {
+    bwrap: () => ensureTool("bubblewrap"),
+    perl: () => ensureTool("perl"),
+    python: () => ensureTool("python"),
+    hidden: [],
+  };
   return Containers.open(scratch, tools, containerSettings({ ...CONTAINER_ENV, ASSAY_ENGINE: engine }));
 }
 

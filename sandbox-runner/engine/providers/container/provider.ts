@@ -85,7 +85,9 @@ export class Containers implements Provider {
         faults.push(error);
       }
     }
-    const advice = /unshare|could not be mapped|within a sandbox|mount/.test(messageOf(faults[0])) ? NAMESPACE_ADVICE : "";
+    const advice = /unshare|could not be mapped|within a sandbox|mount/.test(messageOf(faults[0]))
+      ? NAMESPACE_ADVICE
+      : "";
     throw new Error(`${messageOf(faults[0])}${advice}`, { cause: faults[0] });
   }
 

@@ -7,13 +7,17 @@ require "/.assay/init/$_.pl" for qw(kernel wire streams namespaces commands netw
 
 our (%ORDERS, %READERS, %WRITERS, $COMMON_MOUNTS);
 
+my $unbooted = "The sandbox has not booted.\n";
+
 sub obey {
   my ($name, $id, @args) = @_;
   my @answer = eval {
     # Until it has booted, this process may still be on the host's network.
-    $COMMON_MOUNTS or $name eq "boot" or $name eq "quit" or die "The sandbox has not booted.\n";
+    $COMMON_MOUNTS or $name eq "boot" or $name eq "quit" or die $unbooted;
     $ORDERS{$name}->($id, @args);
   };
+  # The runner may hear of a later order's failure first.
+  $unbooted = $@ if $@ && $name eq "boot";
   if ($@) { tell_runner("failed", $id, $@) }
   elsif ($id =~ /^\?/) { tell_runner("answer", $id, @answer) }
 }

@@ -1,14 +1,15 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
-import { type AddressInfo, connect, createServer as createTcpServer, type Server } from "node:net";
+import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { startApi } from "./api.ts";
 import { ROOT } from "./cli.ts";
-import { tempFolder } from "./tasks.ts";
+import { Internet } from "./internet.ts";
+import { Firewall, startInMicroVm } from "./microvm.ts";
 
-type Operation = "create" | "get" | "list" | "command" | "stop" | "delete";
+type Operation = "create" | "get" | "list" | "command" | "stdin" | "stop" | "delete";
 
 /** `lost` does the work and drops the connection in place of the reply. */
 export type Fault = { status: number; retryAfter?: number } | "lost";
@@ -18,14 +19,25 @@ export interface Vm {
   request: any;
   status: "running" | "stopped";
   isDeleted: boolean;
-  commands: any[];
-  processes: ChildProcess[];
+  firewall: Firewall;
+  commands: Command[];
+  /** All that its commands printed, which Vercel keeps and shows. */
+  log: string;
+}
+
+interface Command {
+  /** The body of the call that started it. */
+  request: any;
+  input: string;
+  isClosed: boolean;
+  process?: ChildProcess;
 }
 
 const ROUTES: [Operation, string, RegExp][] = [
   ["create", "POST", /^\/v3\/sandboxes$/],
   ["list", "GET", /^\/v2\/sandboxes$/],
   ["command", "POST", /^\/v2\/sandboxes\/sessions\/sbx_([^/]+)\/cmd$/],
+  ["stdin", "POST", /^\/v2\/sandboxes\/sessions\/sbx_([^/]+)\/cmd\/cmd_(\d+)\/stdin$/],
   ["stop", "POST", /^\/v2\/sandboxes\/sessions\/sbx_([^/]+)\/stop$/],
   ["get", "GET", /^\/v2\/sandboxes\/([^/]+)$/],
   ["delete", "DELETE", /^\/v2\/sandboxes\/([^/]+)$/],
@@ -45,22 +57,38 @@ function shapesOf({ request, status }: Vm) {
   };
 }
 
-async function listen(server: Server): Promise<string> {
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+function commandOf(vm: Vm, index: number) {
+  const { command: name, args } = vm.commands[index]!.request;
+  const sessionId = shapesOf(vm).session.id;
+  return { command: { id: `cmd_${index}`, name, args, cwd: "/", sessionId, exitCode: null, startedAt: 1 } };
+}
+
+/** Undefined until the microVM has been given it. */
+export function bootTokenOf(vm: Vm | undefined): string | undefined {
+  const input = vm?.commands.find(({ isClosed }) => isClosed)?.input;
+  return input && JSON.parse(input).token;
 }
 
 /**
- * The part of Vercel's Sandbox API that Assay calls, in the shapes that the SDK checks. A microVM is a home of its own
- * in which `assay` really runs. Its network policy is recorded, and not enforced.
+ * The part of Vercel's Sandbox API that Assay calls, in the shapes that the SDK checks. `assay` really runs in each
+ * microVM, which reaches only those servers of `internet` that its firewall lets it.
  */
 export class VercelStandIn {
   readonly vms: Vm[] = [];
   /** Each call of an operation takes the first of these. */
-  readonly faults: Record<Operation, Fault[]> = { create: [], get: [], list: [], command: [], stop: [], delete: [] };
+  readonly faults: Record<Operation, Fault[]> = {
+    create: [],
+    get: [],
+    list: [],
+    command: [],
+    stdin: [],
+    stop: [],
+    delete: [],
+  };
+  readonly internet = new Internet();
   /** When false, commands are accepted and nothing runs. */
   executes = true;
-  /** Variables of the image. */
+  /** Variables that every process on the machine has, as from /etc/environment. */
   env: Record<string, string> = {};
   mostAtOnce = 0;
   readonly server = createServer((request, response) => void this.#serve(request, response));
@@ -69,8 +97,9 @@ export class VercelStandIn {
     return this.vms.filter(({ status }) => status === "running");
   }
 
-  add(request: object): Vm {
-    const vm: Vm = { request, status: "running", isDeleted: false, commands: [], processes: [] };
+  add(request: any): Vm {
+    const firewall = new Firewall(request.networkPolicy, this.internet);
+    const vm: Vm = { request, status: "running", isDeleted: false, firewall, commands: [], log: "" };
     this.vms.push(vm);
     this.mostAtOnce = Math.max(this.mostAtOnce, this.running.length);
     return vm;
@@ -79,7 +108,13 @@ export class VercelStandIn {
   /** As a power cut would: the runner gets no time to say anything. */
   halt(vm: Vm): void {
     vm.status = "stopped";
-    for (const child of vm.processes) child.kill("SIGKILL");
+    for (const { process } of vm.commands) process?.kill("SIGKILL");
+  }
+
+  /** What a program prints that runs in the microVM itself, outside every sandbox. */
+  async outputIn({ firewall }: Vm, argv: string[]): Promise<string> {
+    const child = await startInMicroVm(argv, {}, { firewall, internet: this.internet });
+    return (await Promise.all([text(child.stdout!), text(child.stderr!)])).join("");
   }
 
   async #serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -95,7 +130,7 @@ export class VercelStandIn {
     if (!isKnown) reply = refuse(403, "forbidden");
     else if (!operation) reply = refuse(400, "unknown_route");
     else if (typeof fault === "object") reply = refuse(fault.status, "fault");
-    else reply = this.#answer(operation, pattern?.exec(url.pathname)?.[1] ?? body.name, body, url.searchParams);
+    else reply = await this.#answer(operation, pattern?.exec(url.pathname)?.slice(1) ?? [], body, url.searchParams);
     if (fault === "lost") return void response.destroy();
     const headers = {
       "content-type": "application/json",
@@ -104,7 +139,8 @@ export class VercelStandIn {
     response.writeHead(reply[0], headers).end(JSON.stringify(reply[1]));
   }
 
-  #answer(operation: Operation, name: string, body: any, query: URLSearchParams): Reply {
+  async #answer(operation: Operation, path: string[], body: any, query: URLSearchParams): Promise<Reply> {
+    const [name = body.name, command] = path;
     const listed = this.vms.filter(({ isDeleted }) => !isDeleted);
     const vm = listed.find(({ request }) => request.name === name);
     if (operation === "create") return vm ? refuse(409, "name_taken") : [200, shapesOf(this.add(body))];
@@ -117,47 +153,57 @@ export class VercelStandIn {
       return [200, { sandboxes: all.slice(from, from + 2), pagination: { count: all.length, next } }];
     }
     if (!vm) return refuse(404, "not_found");
-    if (operation === "command") return vm.status === "running" ? this.#run(vm, body) : refuse(410, "sandbox_stopped");
+    if (["command", "stdin"].includes(operation) && vm.status !== "running") return refuse(410, "sandbox_stopped");
+    if (operation === "command") return this.#run(vm, body);
+    if (operation === "stdin") return this.#write(vm, Number(command), body);
     if (operation === "get" && query.get("resume") !== "false") vm.status = "running";
     if (operation === "stop") this.halt(vm);
     if (operation === "delete") vm.isDeleted = true;
     return [200, shapesOf(vm)];
   }
 
-  #run(vm: Vm, body: any): Reply {
-    if (body.command !== "assay" || body.wait) return refuse(400, "bad_command");
-    vm.commands.push(body);
+  async #run(vm: Vm, request: any): Promise<Reply> {
+    if (request.command !== "assay" || request.wait) return refuse(400, "bad_command");
+    const command: Command = { request, input: "", isClosed: false };
+    const index = vm.commands.push(command) - 1;
     if (this.executes) {
-      const { PATH, HOME, XDG_CACHE_HOME, TMPDIR } = process.env;
-      const env = { PATH, HOME, XDG_CACHE_HOME, TMPDIR, ASSAY_HOME: tempFolder(), ...this.env, ...body.env };
-      const stdio = ["ignore", "ignore", "inherit"] as const;
-      vm.processes.push(
-        spawn(process.execPath, [join(ROOT, "bin/assay.js"), ...body.args], { env, stdio: [...stdio] }),
-      );
+      // As an image does that keeps sudo's own default, `env_reset`.
+      const env = { ...this.env, ...(!request.sudo && request.env) };
+      const argv = [process.execPath, join(ROOT, "bin/assay.js"), ...request.args];
+      const child = await startInMicroVm(argv, env, { firewall: vm.firewall, internet: this.internet });
+      for (const output of [child.stdout, child.stderr]) output?.on("data", (chunk) => (vm.log += chunk));
+      child.stderr?.pipe(process.stderr, { end: false });
+      if (!request.attachStdin) child.stdin?.end();
+      if (vm.status !== "running") child.kill("SIGKILL");
+      command.process = child;
     }
-    const sessionId = shapesOf(vm).session.id;
-    const command = { id: "cmd_1", name: body.command, args: body.args, cwd: "/", sessionId, exitCode: null };
-    return [200, { command: { ...command, startedAt: 1 } }];
+    return [200, commandOf(vm, index)];
+  }
+
+  /** Bytes that are sent again, at an offset that has been written, count once. */
+  #write(vm: Vm, index: number, { data = "", offset, close }: any): Reply {
+    const command = vm.commands[index];
+    if (!command?.request.attachStdin) return refuse(400, "stdin_not_attached");
+    const fresh = atob(data).slice(command.input.length - (offset ?? command.input.length));
+    command.input += fresh;
+    if (!command.isClosed) command.process?.stdin?.[close ? "end" : "write"](Buffer.from(fresh, "latin1"));
+    command.isClosed ||= Boolean(close);
+    return [200, { ...commandOf(vm, index), bytesWritten: command.input.length }];
   }
 }
 
-/** The Worker with Vercel's credentials set, and no runner. */
+/** The Worker with Vercel's credentials set, and no runner. Its microVMs know it as https://assay.example. */
 export async function startHosted(vars: Record<string, string> = {}) {
   const vercel = new VercelStandIn();
-  // The Worker has to know its public address before it has a port.
-  const front = createTcpServer((socket) => {
-    const onward = connect(Number(new URL(api.url).port), "127.0.0.1");
-    socket.on("error", () => onward.destroy());
-    onward.on("error", () => socket.destroy());
-    socket.pipe(onward).pipe(socket);
-  });
-  const addresses = { VERCEL_API_URL: await listen(vercel.server), PUBLIC_URL: await listen(front) };
-  const api = await startApi({ ...ACCOUNT, ...addresses, MICROVM_ORGS: "*", MICROVM_BACKOFF_MS: "10", ...vars });
+  await once(vercel.server.listen(0, "127.0.0.1"), "listening");
+  const VERCEL_API_URL = `http://127.0.0.1:${(vercel.server.address() as AddressInfo).port}`;
+  const settings = { VERCEL_API_URL, PUBLIC_URL: "https://assay.example", MICROVM_ORGS: "*", MICROVM_BACKOFF_MS: "10" };
+  const api = await startApi({ ...ACCOUNT, ...settings, ...vars });
+  vercel.internet.serve("assay.example", api.url);
   const stop = async () => {
     await api.stop();
     for (const vm of vercel.running) vercel.halt(vm);
     vercel.server.close();
-    front.close();
   };
   return { ...api, vercel, stop };
 }

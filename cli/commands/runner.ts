@@ -1,9 +1,13 @@
+import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Command, Option } from "commander";
+import { parseJson } from "../../core/encoding/shapes.ts";
 import { DEFAULT_POOL, OwnPool } from "../../core/jobs/protocol.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { messageOf, Problem } from "../../core/problems.ts";
+import { BootOrder } from "../../core/runners/microvm.ts";
 import { Connection } from "../../sandbox-runner/engine/client/connection.ts";
+import { containerSettings } from "../../sandbox-runner/engine/docker/settings.ts";
 import { withBootLease } from "../../sandbox-runner/engine/leases/boot.ts";
 import { RUNNER_NAME } from "../../sandbox-runner/engine/leases/runner.ts";
 import { PROVIDER_CHOICES } from "../../sandbox-runner/engine/providers/index.ts";
@@ -109,15 +113,16 @@ async function joinPool(connection: Connection, pool: string | undefined, signal
   }
 }
 
-/** The microVM is its job's alone and holds no keys, so the runner grants what its firewall was opened for. */
+/** The microVM is its job's alone and holds no keys, so the runner grants the hosts that the server names. */
 async function workInMicroVm(home: Home, { provider }: Options): Promise<void> {
-  const { ASSAY_URL: url, ASSAY_BOOT_TOKEN: apiKey } = process.env;
-  if (!url || !apiKey) throw badInput("--boot is for a microVM, which is given ASSAY_URL and ASSAY_BOOT_TOKEN.");
-  const connection = new Connection({ url, apiKey });
+  const order = process.stdin.isTTY ? undefined : parseJson(BootOrder, await text(process.stdin));
+  if (!order) throw badInput("--boot is for a microVM, which is given its server and its token on standard input.");
+  process.env.ASSAY_REGISTRIES = [...containerSettings(process.env).registries, ...order.registries].join();
+  const connection = new Connection({ url: order.url, apiKey: order.token });
   await withBootLease(connection, async (claim) =>
     withSandboxes({ ...(await hostTools(home)), provider }, async (sandboxes) => {
       const { pool, hosts, ...only } = await claim();
-      const grants = { upstreams: {}, hosts, loopbackAgents: false, isWalledIn: true };
+      const grants = { upstreams: {}, hosts, loopbackAgents: false };
       await serveJobs({ connection, sandboxes, pool, slots: 1, grants, log: note, only }, onInterrupt());
     }),
   );

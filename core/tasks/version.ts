@@ -34,6 +34,7 @@ export const TaskFacts = z.object({
   unsupported: z.array(z.string()).describe("Features that Assay cannot honour."),
   needs_image_for: z.array(z.string()).describe("Features that `host_image` cannot stand in for."),
   timeout_sec: z.number().optional().describe("What its agent and its grader may take, over all its steps."),
+  offline: z.boolean().optional().describe("It declares no network for its build, its agent or its grader."),
 });
 export type TaskFacts = z.infer<typeof TaskFacts>;
 
@@ -98,6 +99,10 @@ export function factsOfSpec(spec: TaskSpec): Omit<TaskFacts, "digest" | "digests
     steps: spec.steps.length,
     timeout_sec: spec.steps.reduce((sum, { agentTimeoutSec, grader }) => sum + agentTimeoutSec + grader.timeoutSec, 0),
     image: environmentsOf(spec).find(({ image }) => image !== null)?.image ?? null,
+    offline: [
+      ...environmentsOf(spec).map(({ network }) => network),
+      ...spec.steps.flatMap(({ agentNetwork, grader }) => [agentNetwork, grader.network]),
+    ].every(({ mode }) => mode === "none"),
     held_out: spec.heldOut,
     has_solution: spec.steps.every(({ solution }) => solution !== null),
     unsupported: spec.unsupported.slice(0, 10).map((text) => clip(text, 300)),

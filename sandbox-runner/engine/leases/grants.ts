@@ -1,11 +1,9 @@
 import { realpathSync } from "node:fs";
 import type { ReleasedCredential } from "../../../core/credentials/credential.ts";
-import { clip } from "../../../core/encoding/text.ts";
 import type { TrialInput } from "../../../core/evaluations/job.ts";
 import type { NetworkChoice } from "../../../core/evaluations/requests.ts";
 import { isCloud, MAKER_URL } from "../../../core/models/names.ts";
 import { isWithin } from "../../../core/paths.ts";
-import { environmentsOf, type TaskSpec } from "../../../core/tasks/spec.ts";
 import { NoVerdictError } from "../../../core/trials/verdict.ts";
 import { baseUrlOf, type Upstreams } from "../gateway/upstreams.ts";
 import type { Access } from "../network/access.ts";
@@ -18,8 +16,6 @@ export interface Grants {
   readonly hosts: string[];
   /** With `none`, a sandbox reaches only `hosts`, whatever its task declares and its run chose. */
   readonly network?: NetworkChoice;
-  /** A firewall around the runner lets only `hosts` through. A task that wants more is refused, not run without it. */
-  readonly isWalledIn?: boolean;
   /** The values that a task's `${VAR}` may take. They enter no job's input, and are never stored. */
   readonly env?: Record<string, string>;
   /** The values that an agent may ask for by name. No task gets them. */
@@ -53,28 +49,7 @@ export function requireHosts(grants: Grants, hosts: string[]): void {
 /** A host that the job asks for and the runner does not grant is left out. */
 export function accessUnder(grants: Grants, job: Partial<Pick<TrialInput, "network" | "allow_hosts">>): Access {
   const hosts = (job.allow_hosts ?? []).filter((host) => grants.hosts.includes(host));
-  return { network: grants.network === "none" || grants.isWalledIn ? "none" : (job.network ?? "task"), hosts };
-}
-
-/** Throws if a phase of the task wants what the runner's firewall would stop, unless its run chose to go without. */
-export function requireNetwork(
-  spec: TaskSpec,
-  job: Pick<TrialInput, "network" | "allow_hosts">,
-  { isWalledIn }: Grants,
-): void {
-  if (!isWalledIn || job.network === "none") return;
-  const rules = [
-    ...environmentsOf(spec).map(({ network }) => network),
-    ...spec.steps.flatMap(({ agentNetwork, grader }) => [agentNetwork, grader.network]),
-  ];
-  const listed = rules.flatMap((rule) => (rule.mode === "allowlist" ? rule.hosts : []));
-  const missing = [...new Set(listed)].filter((host) => !job.allow_hosts.includes(host));
-  const wanted = rules.some(({ mode }) => mode === "public") ? "the public network" : clip(missing.join(", "), 300);
-  if (wanted === "") return;
-  throw new NoVerdictError(
-    "not_granted",
-    `The task wants ${wanted}, and a microVM reaches only the hosts of --allow-host. Use a runner of your own, or pass --network none with --allow-host for each host that the task needs.`,
-  );
+  return { network: grants.network === "none" ? "none" : (job.network ?? "task"), hosts };
 }
 
 /** For a URL that a job has the runner itself call. */

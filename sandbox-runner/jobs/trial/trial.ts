@@ -5,7 +5,7 @@ import type { StepRecord, TrialRecord } from "../../../core/trials/record.ts";
 import type { Verdict } from "../../../core/trials/verdict.ts";
 import { prepareAgent } from "../../engine/agents/prepare.ts";
 import type { Attempt } from "../../engine/leases/attempt.ts";
-import { accessUnder, requireGrants, requireNetwork } from "../../engine/leases/grants.ts";
+import { accessUnder, requireGrants } from "../../engine/leases/grants.ts";
 import type { RunnerContext } from "../../engine/leases/shared-work.ts";
 import { needsOf } from "../../engine/scheduler/needs.ts";
 import { runStep } from "../../engine/steps/agent.ts";
@@ -22,10 +22,7 @@ export function runTrial({ shared, grants }: RunnerContext, attempt: Attempt): P
   // 1. The lease says what to do. The runner's own grants are the ceiling for what it asks.
   const { lease, signal } = attempt;
   const input = TrialInput.parse(lease.input);
-  const admit = async (spec: TaskSpec) => {
-    requireNetwork(spec, input, grants);
-    await attempt.slot?.start(needsOf(spec));
-  };
+  const admit = async (spec: TaskSpec) => attempt.slot?.start(needsOf(spec));
   const source = { ...input, access: accessUnder(grants, input), admit, buildLog: "build.log" };
 
   const record = recordOf(attempt, input, async (progress) => {

@@ -3,12 +3,9 @@ import { Problem } from "../../../core/problems.ts";
 import { tokensFor } from "../../platform/access/tokens.ts";
 import type { Env } from "../../platform/env.ts";
 import { Org } from "../../platform/org.ts";
-import { kindOf } from "../../platform/queue/kinds.ts";
 import type { Grant } from "../../platform/queue/ledger.ts";
 import { queueOf } from "../../platform/queue/object.ts";
-import { findCredentials } from "../credentials/store.ts";
 import { toLeases } from "../runners/leases.ts";
-import { hostsOf } from "./policy.ts";
 
 /** An attempt that waits for its microVM. */
 export interface Boot {
@@ -17,16 +14,10 @@ export interface Boot {
   grant: Grant;
 }
 
-/** `hosts` are those that the firewall was opened for. */
+/** `hosts` are those that its runner grants. */
 export type BootClaims = Boot & { hosts: string[] };
 
 export const bootTokens = tokensFor<BootClaims>("boot.", "boot tokens");
-
-export async function hostsFor(env: Env, { org: id, grant: { job } }: Boot): Promise<string[]> {
-  const org = new Org(env, id);
-  const { secrets = [], hosts = [] } = await kindOf(job.kind).inputOf(org, job.owner, job.index);
-  return hostsOf(hosts, await findCredentials(org, secrets));
-}
 
 /** Trades a boot token for its attempt's lease. It works for one key only. */
 export async function claimBoot(env: Env, boot: BootClaims, claim: BootClaim): Promise<BootLease> {

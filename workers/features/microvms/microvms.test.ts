@@ -1,36 +1,42 @@
-import { afterAll, describe, expect, test, vi } from "vitest";
+import { globSync, readFileSync } from "node:fs";
+import type { RequestListener } from "node:http";
+import { afterAll, describe, expect, test } from "vitest";
 import { addOrg } from "../../../cli/local/database.ts";
 import { Client } from "../../../cli/sdk/index.ts";
 import { generateSigner } from "../../../core/signing/keys.ts";
+import { startFleet } from "../../../test/fleet.ts";
 import { ModelServer } from "../../../test/model-server.ts";
 import { running } from "../../../test/scripted-agents.ts";
-import { writeTask } from "../../../test/tasks.ts";
-import { startHosted } from "../../../test/vercel.ts";
-
-type Settings = Partial<Parameters<Client["createEvaluation"]>[0]>;
+import { graderThatChecks, writeTask } from "../../../test/tasks.ts";
+import { bootTokenOf, type VercelStandIn, type Vm } from "../../../test/vercel.ts";
 
 const servers: { stop(): Promise<void> }[] = [];
 afterAll(() => Promise.all(servers.map((server) => server.stop())));
 
 async function start(vars: Record<string, string>) {
-  const hosted = await startHosted({ LEASE_TTL_MS: "600000", ...vars });
+  const hosted = await startFleet(vars);
   servers.push(hosted);
-  const client = new Client({ url: hosted.url, apiKey: hosted.ours.apiKey });
-  await client.uploadTask(writeTask());
-  const create = async (settings: Settings = {}) =>
-    (await client.createEvaluation({ tasks: ["greeting"], agent: { name: "oracle" }, ...settings })).id;
-  const pool = async () => (await client.pools.list())[0]!;
-  const allStopped = async () => {
-    await vi.waitUntil(async () => (await pool()).microvms?.running === 0, { timeout: 60_000 });
-    expect(hosted.vercel.running).toEqual([]);
+  return hosted;
+}
+
+/** A script that prints the status of each, in order. */
+const fetching = (urls: string[]) =>
+  `(async (all) => { for (const url of ${JSON.stringify(urls)}) all.push(await fetch(url).then((reply) => reply.status, () => "failed")); console.log(all.join(" ")) })([])`;
+/** As a program would that had got out of its sandbox. */
+const reach = (vercel: VercelStandIn, vm: Vm, urls: string[]) =>
+  vercel.outputIn(vm, [process.execPath, "-e", fetching(urls)]);
+
+/** The arguments and variables of a process, and of all that it has started. */
+function shownBy(pid: string): string {
+  const read = (file: string) => {
+    try {
+      return readFileSync(file, "utf8");
+    } catch {
+      return "";
+    }
   };
-  /** The trials, once no microVM is left. */
-  const finish = async (id: string) => {
-    await client.wait(id);
-    await allStopped();
-    return client.trials(id);
-  };
-  return { ...hosted, client, create, pool, allStopped, finish };
+  const children = globSync(`/proc/${pid}/task/*/children`).flatMap((file) => read(file).match(/\d+/g) ?? []);
+  return [read(`/proc/${pid}/cmdline`), read(`/proc/${pid}/environ`), ...children.map(shownBy)].join();
 }
 
 const SCORED = { status: "scored", reward: 1 };
@@ -54,33 +60,77 @@ describe.concurrent("microVMs", () => {
       });
     });
 
-    test("a trial ends once through 429, 5xx, and lost replies to create, to the command and to stop", async ({
+    test("a trial ends once through 429, 5xx, and lost replies to create, to the command, to its input and to stop", async ({
       expect,
     }) => {
       const { vercel, client, create, finish } = await ready;
       const model = await ModelServer.start(running("echo hello > greeting.txt"), { key: "sk-org" });
       servers.push({ stop: () => model.close() });
-      await client.credentials.put("openai", { kind: "openai", value: "sk-org", url: `${model.url}/v1` });
+      vercel.internet.serve("models.example", model.url);
+      await client.credentials.put("openai", { kind: "openai", value: "sk-org", url: "https://models.example/v1" });
       const before = vercel.vms.length;
       const failing = { status: 503 };
       // More refusals than a trial has attempts. The SDK itself tries a 5xx three times.
       vercel.faults.create.push(...Array(5).fill({ status: 402 }), { status: 429 }, failing, failing, "lost");
       vercel.faults.command.push("lost");
+      vercel.faults.stdin.push("lost", failing);
       vercel.faults.stop.push(failing, "lost");
       expect(await finish(await create({ agent: { name: "reference", model: "gpt-5" } }))).toMatchObject([SCORED]);
       expect(Object.values(vercel.faults).flat()).toEqual([]);
       expect(vercel.vms.slice(before).map(({ commands }) => commands.length)).toEqual([2]);
     });
 
-    test("a task that wants the public network is refused, unless its run goes without", async ({ expect }) => {
-      const { client, create, finish } = await ready;
-      await client.uploadTask(writeTask({ "task.toml": '[agent]\nnetwork_mode = "public"\n' }, "online"));
+    test("a task gets the network that it declares, plain HTTP too, and its microVM no private address", async ({
+      expect,
+    }) => {
+      const { vercel, client, create, finish } = await ready;
+      const visits: string[] = [];
+      const site: RequestListener = ({ headers }, response) => response.end(`${visits.push(headers.host!)}`);
+      for (const name of ["deb.example", "other.example"]) vercel.internet.serve(name, site);
+      const inside = vercel.internet.serve("inside.example", site, "private");
+      const get = (...urls: string[]) => `node -e '${fetching(urls)}'`;
+      const urls = ["http://deb.example", "https://deb.example", "https://other.example"];
+      const files = {
+        "task.toml":
+          '[agent]\nnetwork_mode = "allowlist"\nallowed_hosts = ["deb.example"]\n[verifier]\nnetwork_mode = "public"',
+        "solution/solve.sh": `${get(...urls)} > seen`,
+        "tests/test.sh": graderThatChecks(
+          `[ "$(cat seen) $(${get("https://other.example", "http://inside.example")})" = "200 200 failed 200 failed" ]`,
+        ),
+      };
+      await client.uploadTask(writeTask(files, "online"));
       expect(await finish(await create({ tasks: ["online"] }))).toMatchObject([
-        { reward: null, failure_category: "not_granted", cause: expect.stringContaining("the public network") },
+        { ...SCORED, isolation: { network: { agent: "allowlist", grader: "public" } } },
       ]);
-      expect(await finish(await create({ tasks: ["online"], network: "none" }))).toMatchObject([
-        { ...SCORED, isolation: { network: { agent: "none" } } },
-      ]);
+      expect(visits).toEqual(["deb.example", "deb.example", "other.example"]);
+      const vm = vercel.vms.at(-1)!;
+      expect(await reach(vercel, vm, ["http://other.example", "http://inside.example"])).toBe("200 failed\n");
+      expect(vm.firewall.dropped).toEqual([`${inside}:80`]);
+
+      visits.length = 0;
+      const [offline] = await finish(await create({ tasks: ["online"], network: "none" }));
+      expect([offline!.isolation!.network, visits]).toMatchObject([{ agent: "none", grader: "none" }, []]);
+      expect(vercel.vms.at(-1)!.request.networkPolicy).toEqual({ allow: ["assay.example", "packages.example"] });
+    });
+
+    test("the boot token is in no process's arguments or variables, and in no log", async ({ expect }) => {
+      const { vercel, client, create, finish } = await ready;
+      let shown = "";
+      vercel.internet.serve("pause.example", (_, response) => {
+        shown = shownBy(String(vercel.vms.at(-1)!.commands[0]!.process!.pid));
+        response.end();
+      });
+      await client.uploadTask(
+        writeTask({ "solution/solve.sh": `node -e '${fetching(["http://pause.example"])}'` }, "paused"),
+      );
+      await finish(await create({ tasks: ["paused"], allow_hosts: ["pause.example"] }));
+      const vm = vercel.vms.at(-1)!;
+      const token = bootTokenOf(vm)!;
+      expect([token.startsWith("boot."), shown.includes("runner\0--boot")]).toEqual([true, true]);
+      expect(
+        [shown, vm.log, JSON.stringify([vm.request, vm.commands[0]!.request])].filter((text) => text.includes(token))
+          .length,
+      ).toBe(0);
     });
 
     test("a live environment runs in one", async ({ expect }) => {
@@ -121,21 +171,29 @@ describe.concurrent("microVMs", () => {
       vercel.executes = false;
       await client.credentials.put("openai", { kind: "openai", value: "sk-org", url: "https://models.example/v1" });
       await client.credentials.put("anthropic", { kind: "anthropic", value: "sk-other" });
-      const id = await create({ agent: { name: "reference", model: "gpt-5" }, allow_hosts: ["docs.example:8443"] });
-      await expect.poll(() => vercel.running[0]?.commands.length).toBe(1);
+      const id = await create({
+        agent: { name: "reference", model: "gpt-5" },
+        allow_hosts: ["docs.example:443", "localhost:443"],
+      });
+      await expect.poll(() => bootTokenOf(vercel.running[0])).toBeDefined();
       const [vm] = vercel.running;
       expect(vm!.request.networkPolicy).toEqual({
-        allow: ["packages.example", "docs.example", "models.example"],
-        subnets: { allow: ["127.0.0.1/32"] },
+        allow: ["assay.example", "packages.example", "docs.example", "models.example"],
       });
+      const [docs, other] = ["docs.example", "other.example"].map((name) =>
+        vercel.internet.serve(name, (_, response) => response.end()),
+      );
+      const urls = ["https://docs.example", "http://docs.example", "https://other.example", `http://${other}`];
+      expect(await reach(vercel, vm!, urls)).toBe("200 failed failed failed\n");
+      expect(new Set(vm!.firewall.dropped)).toEqual(new Set([`${docs}:80`, "other.example", `${other}:80`]));
       expect(JSON.stringify(vm)).not.toMatch(/sk-org|assay_ours|vercel-test-token/);
 
-      const headers = { authorization: `Bearer ${vm!.commands[0].env.ASSAY_BOOT_TOKEN}` };
+      const headers = { authorization: `Bearer ${bootTokenOf(vm)}` };
       const claim = (public_key: string) => ours.request("/runner/boot", { json: { public_key }, headers });
       const [first, second] = [(await generateSigner()).publicKey, (await generateSigner()).publicKey];
       expect(await (await claim(first)).json()).toMatchObject({
         lease: { secrets: ["openai"] },
-        hosts: ["docs.example:8443", "models.example"],
+        hosts: ["docs.example:443", "models.example"],
       });
       expect([(await claim(second)).status, (await claim(first)).status]).toEqual([409, 200]);
       expect((await ours.request("/evaluations", { headers })).status).toBe(401);
@@ -171,12 +229,12 @@ describe.concurrent("microVMs", () => {
     const { vercel, create, finish, ours } = await start({ LEASE_TTL_MS: "4000" });
     vercel.executes = false;
     const id = await create();
-    await expect.poll(() => vercel.running[0]?.commands.length).toBe(1);
+    await expect.poll(() => bootTokenOf(vercel.running[0])).toBeDefined();
     const [vm] = vercel.running;
     vercel.executes = true;
     const claimed = await ours.request("/runner/boot", {
       json: { public_key: (await generateSigner()).publicKey },
-      headers: { authorization: `Bearer ${vm!.commands[0].env.ASSAY_BOOT_TOKEN}` },
+      headers: { authorization: `Bearer ${bootTokenOf(vm)}` },
     });
     vercel.halt(vm!);
     expect([claimed.status, await finish(id)]).toMatchObject([200, [SCORED]]);
@@ -191,7 +249,7 @@ describe.concurrent("microVMs", () => {
     await create();
     await tick();
     await named.createEvaluation({ tasks: [(await named.uploadTask(writeTask())).id], agent: { name: "nop" } });
-    await expect.poll(() => vercel.running[0]?.commands.length).toBe(1);
+    await expect.poll(() => bootTokenOf(vercel.running[0])).toBeDefined();
     expect((await named.pools.list())[0]).toMatchObject({ running: 1, microvms: { running: 1 }, advice: null });
     const advice = expect.stringMatching(/add org_\w+ to MICROVM_ORGS/);
     expect(await pool()).toMatchObject({ served: false, waiting: 1, microvms: null, advice });

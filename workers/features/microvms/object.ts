@@ -5,7 +5,8 @@ import { BaseObject } from "../../platform/objects/base.ts";
 import { Org } from "../../platform/org.ts";
 import { queueOf } from "../../platform/queue/object.ts";
 import { ANY_JOB } from "../../platform/queue/scheduling.ts";
-import { bootTokens, hostsFor } from "./boot.ts";
+import { bootTokens } from "./boot.ts";
+import { reachFor } from "./job.ts";
 import { afterRefusal, type Outage, roomFor, waitAfter } from "./outage.ts";
 import { networkPolicy } from "./policy.ts";
 import { type MicroVmSettings, readSettings } from "./schemas.ts";
@@ -139,11 +140,14 @@ export class Fleet extends BaseObject {
   async #start(machine: Machine, settings: MicroVmSettings): Promise<void> {
     const { name, org, pool, grant } = machine;
     const startedAt = Date.now();
-    const hosts = await hostsFor(this.env, machine).catch(unreachable(`${org}/${pool}`));
-    if (!hosts) return this.#handBack(machine, true, "The job's input could not be read. See the Worker's log.");
+    const { PUBLIC_URL, MICROVM_REGISTRIES } = settings;
+    const reach = await reachFor(new Org(this.env, org), grant.job, MICROVM_REGISTRIES).catch(
+      unreachable(`${org}/${pool}`),
+    );
+    if (!reach) return this.#handBack(machine, true, "The job's input could not be read. See the Worker's log.");
     try {
-      const policy = networkPolicy(settings.PUBLIC_URL, settings.MICROVM_REGISTRIES, hosts);
-      const token = await bootTokens.make(this.env, { org, pool, grant, hosts });
+      const policy = networkPolicy(PUBLIC_URL, MICROVM_REGISTRIES, reach);
+      const token = await bootTokens.make(this.env, { org, pool, grant, hosts: reach.hosts });
       await new Vercel(this.env, settings).start(name, policy, token);
       this.#store.change(machine, { state: "running" });
       if (startedAt >= (this.#outage?.at ?? Infinity)) this.ctx.storage.kv.delete("backoff");

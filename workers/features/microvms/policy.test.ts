@@ -1,11 +1,17 @@
 import { expect, test } from "vitest";
 import { afterRefusal, type Outage, roomFor } from "./outage.ts";
-import { hostsOf, networkPolicy } from "./policy.ts";
+import { networkPolicy, reachOf } from "./policy.ts";
 import { readSettings } from "./schemas.ts";
 
-test("a job opens names and public addresses, however it spells them, and no private address", () => {
-  const job = ["*.docs.example", "API.example.:8443", "8.8.8.8:53", "10.0.0.1", "0x7f.1", "[::1]:80", "2130706433"];
-  expect(networkPolicy("https://assay.example", ["packages.example"], job)).toEqual({
+const OPEN = { subnets: { allow: ["0.0.0.0/0"], deny: expect.arrayContaining(["10.0.0.0/8", "169.254.0.0/16"]) } };
+const policyOf = (...job: Parameters<typeof reachOf>) =>
+  networkPolicy("https://assay.example", ["packages.example"], reachOf(...job));
+
+test("a job opens names and public addresses, however it spells them, and nothing private", () => {
+  const hosts = ["*.docs.example", "API.example.", "8.8.8.8", "10.0.0.1", "0x7f.1", "[::1]", "2130706433", "localhost"];
+  const asked = hosts.map((host) => `${host}:443`);
+  expect(reachOf(asked, [], false).hosts).toEqual(asked.slice(0, 3));
+  expect(policyOf(asked, [], false)).toEqual({
     allow: ["assay.example", "packages.example", "*.docs.example", "api.example"],
     subnets: { allow: ["8.8.8.8/32"] },
   });
@@ -16,7 +22,19 @@ test("a credential opens its own address, or else its maker's", () => {
     { kind: "anthropic", url: null },
     { kind: "git", url: "https://git.example/acme" },
   ] as const;
-  expect(hostsOf([], credentials)).toEqual(["api.anthropic.com", "git.example"]);
+  expect(reachOf([], credentials, false)).toEqual({ hosts: ["api.anthropic.com", "git.example"], isByName: true });
+});
+
+test("what may be other than TLS to a known name needs the public internet, and gets no private range", () => {
+  expect([
+    policyOf(["deb.example"], [], false),
+    policyOf(["git.example:22"], [], false),
+    policyOf([], [{ kind: "openai", url: "http://models.example/v1" }], false),
+    policyOf([], [{ kind: "vertex", url: "https://vertex.example" }], false),
+    policyOf([], [], true),
+  ]).toEqual(Array(5).fill(OPEN));
+  const { subnets } = networkPolicy("http://10.1.2.3:8787", [], reachOf([], [], false));
+  expect([subnets?.allow, subnets?.deny?.includes("10.0.0.0/8")]).toEqual([["0.0.0.0/0"], false]);
 });
 
 function refusals(count: number, status: number | null, othersRun = false) {

@@ -1,5 +1,6 @@
 import type { Sandbox } from "@vercel/sandbox";
 import { digestOf, hexOf } from "../../../core/encoding/digest.ts";
+import type { BootOrder } from "../../../core/runners/microvm.ts";
 import manifest from "../../../package.json" with { type: "json" };
 import type { Env } from "../../platform/env.ts";
 import { secretFor } from "../../platform/signing/secrets.ts";
@@ -36,8 +37,8 @@ export class Vercel {
     this.#settings = settings;
   }
 
-  async start(name: string, networkPolicy: NetworkPolicy, bootToken: string): Promise<void> {
-    const { MICROVM_IMAGE, MICROVM_TIMEOUT_MS, MICROVM_VCPUS, PUBLIC_URL } = this.#settings;
+  async start(name: string, networkPolicy: NetworkPolicy, token: string): Promise<void> {
+    const { MICROVM_IMAGE, MICROVM_REGISTRIES, MICROVM_TIMEOUT_MS, MICROVM_VCPUS, PUBLIC_URL } = this.#settings;
     const request = {
       name,
       image: MICROVM_IMAGE ?? `assay-runner:${manifest.version}`,
@@ -55,14 +56,17 @@ export class Vercel {
       return made;
     });
     // A sandbox's own methods would resume one that has stopped, and a command that is waited for keeps all its output.
-    await sandbox.currentSession().runCommand({
+    const runner = await sandbox.currentSession().runCommand({
       cmd: "assay",
       args: ["runner", "--boot"],
-      env: { ASSAY_URL: PUBLIC_URL, ASSAY_BOOT_TOKEN: bootToken },
       sudo: true,
+      stdin: true,
       detached: true,
       signal: this.#call.signal,
     });
+    const order: BootOrder = { url: PUBLIC_URL, token, registries: MICROVM_REGISTRIES };
+    await runner.writeStdin(JSON.stringify(order), { abortSignal: this.#call.signal });
+    await runner.closeStdin({ abortSignal: this.#call.signal });
   }
 
   async stop(name: string): Promise<void> {

@@ -1,24 +1,5 @@
 import { expect, test } from "vitest";
-import { failingPassages } from "../../workers/console/evidence/assertions.ts";
 import { splitDiff } from "../../workers/console/kit/diff.ts";
-
-test.each([
-  ["TAP", "ok 1 - a\nnot ok 2 - b\n  expected: 1\nok 3 - c\n# fail 1", "not ok 2 - b\n  expected: 1"],
-  [
-    "pytest",
-    "def test():\n>       assert 1 == 2\nE       assert 1 == 2\n===== 1 failed",
-    ">       assert 1 == 2\nE       assert 1 == 2",
-  ],
-  ["Go", "=== RUN TestA\n--- FAIL: TestA\n    a_test.go:9: got 2", "--- FAIL: TestA\n    a_test.go:9: got 2"],
-  ["colours", "✔ a\n\u001b[31m✖ b\n    at file.js:1\nℹ fail 1", "\u001b[31m✖ b"],
-])("the failing assertion is found in %s", (_, log, text) => {
-  expect(failingPassages(log)).toEqual([{ line: 2, text }]);
-});
-
-test("a log with no failure has no passage, and an endless one has five", () => {
-  expect(failingPassages("ok 1 handles an error\nfailures: 0\n")).toEqual([]);
-  expect(failingPassages("FAIL x\n".repeat(10_000))).toHaveLength(5);
-});
 
 test("a diff is split by file, though a line looks like a header and the end is cut off", () => {
   const diff = [

@@ -67,10 +67,10 @@ function partOf(artifact: string): Part {
 }
 
 // oxlint-disable-next-line no-control-regex -- Colours would come between the words that are looked for.
-const plain = (text: string) => text.replace(/\u001b\[[\d;]{0,32}m/g, "");
+export const withoutColours = (text: string) => text.replace(/\u001b\[[\d;]{0,32}m/g, "");
 
 function contentOf(content: unknown): string {
-  return plain(
+  return withoutColours(
     Array.isArray(content)
       ? itemsOf(content)
           .map(({ text }) => textOf(text))
@@ -96,7 +96,7 @@ function stepOf(fields: Fields, artifact: string, number: number, isDelegated: b
   const calls = itemsOf(fields.tool_calls).map((call) => ({
     name: textOf(call.function_name),
     arguments: isFields(call.arguments) ? call.arguments : { input: call.arguments },
-    text: plain(`${textOf(call.function_name)}\n${flatten(call.arguments)}`),
+    text: withoutColours(`${textOf(call.function_name)}\n${flatten(call.arguments)}`),
     result: answers.get(call.tool_call_id ?? null) ?? answers.get(null) ?? "",
   }));
   const isOwn = !isDelegated && fields.is_copied_context !== true;
@@ -137,7 +137,7 @@ export function transcriptOf(artifacts: readonly { name: string; text: string }[
       const steps = isTrajectory(name) ? stepsOf(fieldsOf(parseJson(ShallowJson, text)), name) : [];
       return {
         steps,
-        files: steps.length > 0 ? [] : { artifact: name, step: null, part: partOf(name), text: plain(text) },
+        files: steps.length > 0 ? [] : { artifact: name, step: null, part: partOf(name), text: withoutColours(text) },
       };
     });
   return { steps: read.flatMap(({ steps }) => steps), files: read.flatMap(({ files }) => files) };

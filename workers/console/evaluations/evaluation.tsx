@@ -7,16 +7,34 @@ import { CANCEL_REASONS, describeImported, describeKept } from "../../../core/re
 import { type Report, ReportFormat } from "../../../core/reports/report.ts";
 import { findEvaluation } from "../../features/evaluations/read.ts";
 import { readReport } from "../../features/reports/read.ts";
-import { ButtonLink, Can, Code, Command, Facts, Link, Notice, Press, Section, Status, Time } from "../kit/index.ts";
+import {
+  ButtonLink,
+  Can,
+  Code,
+  Command,
+  Facts,
+  Link,
+  Notice,
+  Press,
+  Section,
+  Status,
+  Table,
+  Time,
+} from "../kit/index.ts";
 import { queryOf } from "../page/input.ts";
 import type { View } from "../page/layout.tsx";
 import type { PageContext } from "../page/pages.ts";
 import { runnerNotice } from "../runners/notice.tsx";
+import { activitySection } from "./activity.tsx";
 import { Failures, Funnels, Headline, Repeats } from "./findings.tsx";
 import { GridQuery, positionsOf, trialsSection } from "./grid.tsx";
-import { historySection, RegradeSome } from "./line.tsx";
+import { describeHistory } from "./history.ts";
+import { historySection, REGRADE_ELSEWHERE, RegradeSome } from "./line.tsx";
+import { obstacleTo, ranInTerminal, resumeNotice } from "./resume.tsx";
 
-function Actions({ evaluation }: Pick<Report, "evaluation">) {
+type ActionsProps = Pick<Report, "evaluation"> & { wasPrivate: boolean; mayResume: boolean };
+
+function Actions({ evaluation, wasPrivate, mayResume }: ActionsProps) {
   const { id, summary, current_id } = evaluation;
   if (!isFinished(evaluation)) {
     return (
@@ -41,11 +59,11 @@ function Actions({ evaluation }: Pick<Report, "evaluation">) {
       <Can scope="write">
         <Press
           action={`/evaluations/${id}/regrade`}
-          confirm="Grade the stored work again with each task's latest grader? No agent runs."
+          confirm={`Grade the stored work again with each task's latest grader? No agent runs.${wasPrivate ? ` ${REGRADE_ELSEWHERE}` : ""}`}
         >
           Regrade
         </Press>
-        {(isCutRegrade(evaluation) || summary.scored < summary.planned) && (
+        {mayResume && (
           <Press action={`/evaluations/${id}/resume`} kind="primary">
             {isCutRegrade(evaluation)
               ? "Finish the regrade"
@@ -75,12 +93,6 @@ function Details({ evaluation, tasks, slug }: Pick<Report, "evaluation" | "tasks
               agent.name
             ),
             Source: sources ? <Code label="Where the tasks came from" text={sources} /> : null,
-            "Left out": evaluation.left_out && (
-              <Code
-                label="The tasks that could not be read"
-                text={evaluation.left_out.map(({ name, reason }) => `${name}: ${reason}`).join("\n")}
-              />
-            ),
             ...(!imported && {
               Pool: pool,
               Network: network === "none" ? "None but the allowed hosts" : "As each task declares",
@@ -113,8 +125,18 @@ export async function evaluationPage(c: PageContext<"/evaluations/:id">): Promis
   const row = await findEvaluation(org, c.req.param("id"));
   const report = await readReport(org, row);
   const { evaluation, statistics } = report;
-  const { project, repeats, created_at, kind, parent_id, cancel_reason, pool } = evaluation;
+  const { project, repeats, created_at, summary, cancel_reason, pool, left_out } = evaluation;
   const runner = isFinished(row) ? null : await runnerNotice(c, pool);
+  const isOpen =
+    isFinished(row) &&
+    !row.supersededBy &&
+    !evaluation.imported &&
+    (isCutRegrade(evaluation) || summary.scored < summary.planned);
+  const [obstacle, wasPrivate, history] = await Promise.all([
+    isOpen ? obstacleTo(org, [row.id]) : null,
+    ranInTerminal(org, row),
+    describeHistory(org, evaluation),
+  ]);
   const [only, second] = report.tasks;
   return {
     title: `${titleOf(evaluation)} on ${only && !second ? only.name : plural(statistics.tasks, "task")}`,
@@ -130,10 +152,10 @@ export async function evaluationPage(c: PageContext<"/evaluations/:id">): Promis
             · an arm of <Link to={`/experiments/${evaluation.experiment.id}`}>an experiment</Link>
           </>
         )}
-        {parent_id && (
+        {history && (
           <>
             {" "}
-            · {kind}s <Link to={`/evaluations/${parent_id}`}>an earlier run</Link>
+            · <a href="#history">{history}</a>
           </>
         )}
       </>
@@ -142,7 +164,7 @@ export async function evaluationPage(c: PageContext<"/evaluations/:id">): Promis
       <>
         <ButtonLink to={`/evaluations/${row.id}/search`}>Search</ButtonLink>
         <ButtonLink to={`/evaluations/${row.id}/findings`}>Audit</ButtonLink>
-        <Actions evaluation={evaluation} />
+        <Actions evaluation={evaluation} wasPrivate={wasPrivate} mayResume={isOpen && !obstacle} />
       </>
     ),
     live: !isFinished(row),
@@ -159,6 +181,7 @@ export async function evaluationPage(c: PageContext<"/evaluations/:id">): Promis
             {CANCEL_REASONS[cancel_reason]}
           </Notice>
         )}
+        {obstacle && (await resumeNotice(c, "/evaluations", row.id, obstacle))}
         {row.supersededBy && (
           <Notice id="superseded" tone="warn">
             This run has been resumed or regraded. These are its results as they stood before.
@@ -169,14 +192,17 @@ export async function evaluationPage(c: PageContext<"/evaluations/:id">): Promis
             {describeKept(row.keptScores)}
           </Notice>
         )}
-        {evaluation.left_out && (
+        {left_out && (
           <Notice id="left-out" tone="warn">
-            {describeLeftOut(evaluation.left_out)}. See the details below.
+            <p>
+              {describeLeftOut(left_out)}. <a href="#left-out-tasks">See why</a>.
+            </p>
           </Notice>
         )}
         <div id="headline">
-          <Headline statistics={statistics} />
+          <Headline report={report} />
         </div>
+        {await activitySection(org, row)}
         {await trialsSection(org, row, report, query)}
         {(report.failures.length > 0 || (repeats > 1 && statistics.scored > 0)) && (
           <div class="columns" id="findings">
@@ -184,8 +210,23 @@ export async function evaluationPage(c: PageContext<"/evaluations/:id">): Promis
             <Repeats report={report} />
           </div>
         )}
-        <Funnels tasks={positionsOf(report, query.task).flatMap((position) => report.tasks[position] ?? [])} />
-        <RegradeSome report={report} />
+        <Funnels
+          id={row.id}
+          tasks={positionsOf(report, query.task).flatMap((position) => report.tasks[position] ?? [])}
+        />
+        {left_out && (
+          <Section title="Left out" id="left-out-tasks" hint="These tasks could not be read. They are in no figure.">
+            <Table
+              label="Tasks left out"
+              rows={left_out}
+              columns={[
+                { head: "Task", cell: ({ name }) => name },
+                { head: "Why", cell: ({ reason }) => <span class="prose">{reason}</span> },
+              ]}
+            />
+          </Section>
+        )}
+        <RegradeSome report={report} wasPrivate={wasPrivate} />
         {await historySection(org, evaluation)}
         <Details evaluation={evaluation} tasks={report.tasks} slug={c.req.param("org") ?? ""} />
       </>

@@ -1,11 +1,12 @@
 import { plural } from "../../../core/encoding/text.ts";
-import type { Estimate, Statistics } from "../../../core/evaluations/statistics.ts";
+import type { Estimate } from "../../../core/evaluations/statistics.ts";
 import { formatInterval, formatPerTrial, formatTotal } from "../../../core/reports/numbers.ts";
 import type { Report, TaskReport } from "../../../core/reports/report.ts";
 import type { Bounds } from "../../../core/statistics/bounds.ts";
 import { spaced } from "../kit/cells.tsx";
-import { Badge, Link, Section, Stats, Table } from "../kit/index.ts";
+import { Badge, Section, Stats, Table } from "../kit/index.ts";
 import { Bar, Bounded, Range } from "../kit/plots.tsx";
+import { Count, Shortfall } from "./shortfall.tsx";
 
 const [MOST_FUNNELS, MOST_STAGES] = [4, 25];
 
@@ -21,7 +22,7 @@ function estimateOf(label: string, estimate: Estimate | null, bounds: Bounds) {
   return { label, value: <Bounded value={estimate?.value ?? null} bounds={bounds} />, note };
 }
 
-export function Headline({ statistics }: { statistics: Statistics }) {
+export function Headline({ report: { statistics, evaluation } }: { report: Report }) {
   const { planned, scored, passed, no_verdict, cancelled, usage } = statistics;
   const parts = (
     <Bar
@@ -52,7 +53,14 @@ export function Headline({ statistics }: { statistics: Statistics }) {
           note: (
             <>
               {parts}
-              {no_verdict} with no verdict{cancelled > 0 && `, ${cancelled} cancelled`}
+              <Count of={evaluation.id} outcome="failed" trials={scored - passed}>
+                {scored - passed} failed
+              </Count>
+              {", "}
+              <Count of={evaluation.id} outcome="no_verdict" trials={no_verdict}>
+                {no_verdict} with no verdict
+              </Count>
+              {cancelled > 0 && `, ${cancelled} cancelled`}
             </>
           ),
         },
@@ -76,8 +84,7 @@ export function Failures({ report: { failures, statistics, evaluation } }: { rep
             head: "Category",
             cell: ({ category, status }) => (
               <>
-                <Link to={`/evaluations/${evaluation.id}?category=${category}`}>{spaced(category)}</Link>{" "}
-                {status === "no_verdict" && <Badge>no verdict</Badge>}
+                {spaced(category)} {status === "no_verdict" && <Badge>no verdict</Badge>}
               </>
             ),
           },
@@ -88,7 +95,15 @@ export function Failures({ report: { failures, statistics, evaluation } }: { rep
               <Bar parts={[[trials / statistics.planned, status === "scored" ? "bad" : "plain"]]} />
             ),
           },
-          { head: "Trials", number: true, cell: ({ trials }) => `${trials} of ${statistics.planned}` },
+          {
+            head: "Trials",
+            number: true,
+            cell: ({ category, status, trials }) => (
+              <Shortfall of={evaluation.id} category={category} outcome={status === "scored" ? "failed" : status}>
+                {trials} of {statistics.planned}
+              </Shortfall>
+            ),
+          },
         ]}
       />
     </Section>
@@ -121,7 +136,7 @@ export function Repeats({ report: { statistics, evaluation } }: { report: Report
 }
 
 /** Stages belong to a task, so each has a funnel of its own. The weakest tasks come first. */
-export function Funnels({ tasks }: { tasks: TaskReport[] }) {
+export function Funnels({ id, tasks }: { id: string; tasks: TaskReport[] }) {
   const staged = tasks
     .filter(({ stages }) => stages.length > 0)
     .toSorted((a, b) => a.reward_bounds.low - b.reward_bounds.low);
@@ -138,7 +153,7 @@ export function Funnels({ tasks }: { tasks: TaskReport[] }) {
       hint={`Scored trials that passed a stage, and every stage before it.${rest}`}
     >
       <div class="columns">
-        {staged.slice(0, MOST_FUNNELS).map(({ name, stages, scored }) => (
+        {staged.slice(0, MOST_FUNNELS).map(({ name, stages, scored, passed }) => (
           <div class="card stack">
             <h3>{name}</h3>
             <dl class="funnel">
@@ -151,7 +166,9 @@ export function Funnels({ tasks }: { tasks: TaskReport[] }) {
                     <Bar parts={[[stage.passed_so_far / scored, "good"]]} />
                   </dd>
                   <dd class="muted nowrap">
-                    {stage.passed_so_far} of {scored}
+                    <Count of={id} task={name} outcome="failed" trials={scored - Math.max(stage.passed_so_far, passed)}>
+                      {stage.passed_so_far} of {scored}
+                    </Count>
                   </dd>
                 </div>
               ))}

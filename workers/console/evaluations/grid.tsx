@@ -10,6 +10,7 @@ import type { Org } from "../../platform/org.ts";
 import { Cells, Legend, spaced, TrialBadge } from "../kit/cells.tsx";
 import { ButtonLink, Empty, Field, Filters, Link, Section, Select, Table, Window } from "../kit/index.ts";
 import { Mean, Range } from "../kit/plots.tsx";
+import { Count } from "./shortfall.tsx";
 
 /** However large the evaluation, a page draws no more than this. */
 const [MOST_CELLS, MOST_ROWS, FEWEST_COLUMNS] = [500, 25, 20];
@@ -58,7 +59,15 @@ async function grid(org: Org, row: EvaluationRow, report: Report, query: GridQue
           },
           { head: "Repeats", cell: ({ cells }) => <Cells cells={cells} /> },
           { head: "Mean reward", number: true, cell: (task) => <Mean of={task} /> },
-          { head: "Passed", number: true, cell: ({ passed, scored }) => `${passed} of ${scored}` },
+          {
+            head: "Passed",
+            number: true,
+            cell: ({ name, passed, scored }) => (
+              <Count of={row.id} task={name} outcome="failed" trials={scored - passed}>
+                {passed} of {scored}
+              </Count>
+            ),
+          },
           {
             head: "Chance to pass, 95%",
             cell: ({ pass_interval: interval, passed, scored }) =>
@@ -75,8 +84,8 @@ async function grid(org: Org, row: EvaluationRow, report: Report, query: GridQue
       />
       <div class="under">
         <Legend />
-        <Window noun="Repeats" name="repeat" from={query.repeat} size={columns} total={repeats} />
-        <Window noun="Tasks" name="row" from={query.row} size={MOST_ROWS} total={matching.length} />
+        <Window noun="Repeats" name="repeat" from={query.repeat} size={columns} total={repeats} anchor="trials" />
+        <Window noun="Tasks" name="row" from={query.row} size={MOST_ROWS} total={matching.length} anchor="trials" />
       </div>
     </>
   );
@@ -126,6 +135,7 @@ export async function trialsSection(org: Org, row: EvaluationRow, report: Report
     ...report.failures.map(({ category }) => category),
     ...(query.category ? [query.category] : []),
   ]);
+  const isList = query.outcome || query.category;
   const filters = (
     <>
       <Filters>
@@ -133,12 +143,17 @@ export async function trialsSection(org: Org, row: EvaluationRow, report: Report
         <Select name="outcome" label="Outcome" options={choices(Outcome.options)} />
         <Select name="category" label="Category" options={choices([...categories])} />
       </Filters>
-      {(query.task || query.outcome || query.category) && <ButtonLink to={`/evaluations/${row.id}`}>Clear</ButtonLink>}
+      {(query.task || isList) && <ButtonLink to={`/evaluations/${row.id}`}>Clear</ButtonLink>}
     </>
   );
   return (
-    <Section title="Trials" id="trials" hint="Each square opens its trial." actions={filters}>
-      {await (query.outcome || query.category ? list : grid)(org, row, report, query)}
+    <Section
+      title="Trials"
+      id="trials"
+      hint={isList ? "Each opens on why it ended so." : "Each square opens its trial."}
+      actions={filters}
+    >
+      {await (isList ? list : grid)(org, row, report, query)}
     </Section>
   );
 }

@@ -4,32 +4,21 @@ import { Evaluation, type EvaluationListing, isFinished, titleOf } from "../../.
 import { PageQuery } from "../../../core/pages.ts";
 import { listEvaluations } from "../../features/evaluations/read.ts";
 import { ButtonLink, type Column, CreateLink, Empty, Link, Status, Table, Tabs, Time } from "../kit/index.ts";
-import { Bar, Mean } from "../kit/plots.tsx";
+import { Bar } from "../kit/plots.tsx";
 import { queryOf } from "../page/input.ts";
 import type { View } from "../page/layout.tsx";
 import type { PageContext } from "../page/pages.ts";
+import { describeHistory } from "./history.ts";
+import { Count, MeanOf } from "./shortfall.tsx";
 
 const Query = z.object({ cursor: PageQuery.shape.cursor, status: Evaluation.shape.status.optional() });
 
-export const COLUMNS: Column<EvaluationListing>[] = [
-  {
-    head: "Evaluation",
-    cell: ({ id, kind, ...named }) => (
-      <>
-        <Link to={`/evaluations/${id}`}>
-          {titleOf(named)}
-          {kind !== "run" && ` (${kind})`}
-        </Link>
-        <small>
-          <code>{id}</code>
-        </small>
-      </>
-    ),
-  },
+/** Those that a run's history has too. */
+export const FIGURES: Column<EvaluationListing>[] = [
   { head: "Status", cell: ({ status }) => <Status of={status} /> },
   {
     head: "Mean reward",
-    cell: ({ summary }) => (
+    cell: ({ id, summary }) => (
       <div class="measure">
         <Bar
           parts={[
@@ -37,12 +26,41 @@ export const COLUMNS: Column<EvaluationListing>[] = [
             [summary.reward_bounds.high - summary.reward_bounds.low, "plain"],
           ]}
         />
-        <Mean of={summary} />
+        <MeanOf of={id} summary={summary} />
       </div>
     ),
   },
   { head: "Scored", number: true, cell: ({ summary }) => `${summary.scored} of ${summary.planned}` },
-  { head: "No verdict", number: true, cell: ({ summary }) => summary.no_verdict },
+  {
+    head: "No verdict",
+    number: true,
+    cell: ({ id, summary }) => <Count of={id} outcome="no_verdict" trials={summary.no_verdict} />,
+  },
+];
+
+export const STARTED: Column<EvaluationListing> = {
+  head: "Started",
+  number: true,
+  cell: ({ created_at }) => <Time at={created_at} />,
+};
+
+const COLUMNS: Column<EvaluationListing & { history: string | null }>[] = [
+  {
+    head: "Evaluation",
+    cell: ({ id, kind, history, ...named }) => (
+      <Link to={`/evaluations/${id}`}>
+        {titleOf(named)}
+        {kind !== "run" && !history && ` (${kind})`}
+      </Link>
+    ),
+    note: ({ id, history }) => (
+      <>
+        <code>{id}</code>
+        {history && ` · ${history}`}
+      </>
+    ),
+  },
+  ...FIGURES,
   {
     head: "Size",
     cell: ({ task_count, repeats }) => (
@@ -52,12 +70,15 @@ export const COLUMNS: Column<EvaluationListing>[] = [
     ),
   },
   { head: "Project", cell: ({ project }) => project },
-  { head: "Started", number: true, cell: ({ created_at }) => <Time at={created_at} /> },
+  STARTED,
 ];
 
 export async function evaluationList(c: PageContext): Promise<View> {
   const query = queryOf(c, Query);
-  const page = await listEvaluations(c.var.org, { ...query, current: true, limit: 25 });
+  const { items, next_cursor } = await listEvaluations(c.var.org, { ...query, current: true, limit: 25 });
+  const rows = await Promise.all(
+    items.map(async (each) => ({ ...each, history: await describeHistory(c.var.org, each) })),
+  );
   const tabs = Evaluation.shape.status.options.map((status) => ({
     label: status.replace(/^./, (first) => first.toUpperCase()),
     to: `/evaluations?status=${status}`,
@@ -75,12 +96,12 @@ export async function evaluationList(c: PageContext): Promise<View> {
   );
   return {
     title: "Evaluations",
-    live: !page.items.every(isFinished),
+    live: !items.every(isFinished),
     actions: <CreateLink to="/lab">New run</CreateLink>,
     body: (
       <div class="stack" id="list">
         <Tabs label="Status" tabs={[{ label: "All", to: "/evaluations", current: !query.status }, ...tabs]} />
-        <Table label="Evaluations" rows={page} columns={COLUMNS} empty={empty} />
+        <Table label="Evaluations" rows={{ items: rows, next_cursor }} columns={COLUMNS} empty={empty} />
       </div>
     ),
   };

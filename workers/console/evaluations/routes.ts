@@ -2,7 +2,7 @@ import { RegradeEvaluation } from "../../../core/evaluations/requests.ts";
 import { Problem } from "../../../core/problems.ts";
 import { cancelEvaluation, submitEvaluation } from "../../features/evaluations/commands.ts";
 import type { EvaluationRequest } from "../../features/evaluations/draft.ts";
-import { listEvaluations } from "../../features/evaluations/read.ts";
+import { findEvaluation, listEvaluations } from "../../features/evaluations/read.ts";
 import { boardPage } from "../comparisons/board.tsx";
 import { comparePage } from "../comparisons/compare.tsx";
 import { parse } from "../page/input.ts";
@@ -10,6 +10,7 @@ import { type PageContext, Pages } from "../page/pages.ts";
 import { trialPage } from "../trials/trial.tsx";
 import { evaluationPage } from "./evaluation.tsx";
 import { evaluationList } from "./list.tsx";
+import { requireNoObstacle } from "./resume.tsx";
 import { startPage } from "./start.tsx";
 
 export const resultPages = new Pages();
@@ -38,9 +39,11 @@ async function continueRun(c: PageContext, request: EvaluationRequest) {
   return { to: `/evaluations/${evaluation.id}`, target: evaluation.id };
 }
 
-resultPages.action(["write"], "/evaluations/:id/resume", "resumeEvaluation", (c) =>
-  continueRun(c, { operation: "resume", parent_id: c.req.param("id") }),
-);
+resultPages.action(["write"], "/evaluations/:id/resume", "resumeEvaluation", async (c, input) => {
+  const { id, supersededBy } = await findEvaluation(c.var.org, c.req.param("id"));
+  await requireNoObstacle(c.var.org, id, [supersededBy ?? id], input);
+  return continueRun(c, { operation: "resume", parent_id: id });
+});
 
 resultPages.action(["write"], "/evaluations/:id/regrade", "regradeEvaluation", (c) =>
   continueRun(c, { operation: "regrade", parent_id: c.req.param("id"), tasks: [] }),

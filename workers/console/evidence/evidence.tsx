@@ -3,11 +3,15 @@ import type { Trial } from "../../../core/evaluations/evaluation.ts";
 import { auditsOf } from "../../../core/reports/audits.ts";
 import { formatFraction } from "../../../core/reports/numbers.ts";
 import { passes } from "../../../core/statistics/tolerance.ts";
+import type { Stage } from "../../../core/trials/verdict.ts";
 import type { Org } from "../../platform/org.ts";
-import { spaced } from "../kit/cells.tsx";
-import { Badge, Code, type Column, Diff, Empty, Notice, Section, Status, Table } from "../kit/index.ts";
-import { readTexts, type Shown } from "./artifacts.ts";
-import { failingPassages } from "./assertions.ts";
+import { Badge, Code, type Column, Diff, Empty, Link, Notice, Section, Status, Table } from "../kit/index.ts";
+import { pathOfLine, readTexts, type Shown, stepOf } from "./artifacts.ts";
+import { failingPassages, lineOfStage, linesOf } from "./assertions.ts";
+import { why } from "./why.tsx";
+
+/** Each costs a pass over the log. */
+const LINKED_STAGES = 50;
 
 export function Texts({ title, shown, draw }: { title: string; shown: Shown[]; draw?: (text: string) => Child }) {
   const asLog = (text: string) =>
@@ -23,38 +27,7 @@ export function Texts({ title, shown, draw }: { title: string; shown: Shown[]; d
   );
 }
 
-function Why({ trial, logs }: { trial: Trial; logs: Shown[] }) {
-  if (passes(trial.reward) || (trial.status !== "scored" && trial.status !== "no_verdict")) return null;
-  const passages = logs.flatMap((log) =>
-    "text" in log ? failingPassages(log.text).map((each) => ({ ...each, step: log.step })) : [],
-  );
-  return (
-    <section class={`why ${trial.status === "scored" ? "bad" : "warn"}`} id="why">
-      <header>
-        <h2>
-          {trial.status === "scored" ? "Why it failed" : "Why it has no verdict"}
-          {trial.failure_category && `: ${spaced(trial.failure_category)}`}
-        </h2>
-        {trial.cause && <p class="prose">{trial.cause}</p>}
-        {trial.status === "no_verdict" && <p>This is not the agent's failure, and is in no score.</p>}
-      </header>
-      {passages.slice(0, 5).map(({ line, step, text }) => (
-        <figure>
-          <figcaption>
-            Grader output{step}, line {line}
-          </figcaption>
-          <pre>
-            {text.split("\n").map((each) => (
-              <span>{each}</span>
-            ))}
-          </pre>
-        </figure>
-      ))}
-    </section>
-  );
-}
-
-export const STAGE_COLUMNS: Column<Trial["stages"][number]>[] = [
+export const STAGE_COLUMNS: Column<Stage>[] = [
   {
     head: "Stage",
     cell: ({ name, gate }) => (
@@ -70,9 +43,24 @@ export const STAGE_COLUMNS: Column<Trial["stages"][number]>[] = [
   { head: "Score", number: true, cell: ({ score }) => formatFraction(score) },
 ];
 
-function Stages({ trial: { stages } }: { trial: Trial }) {
+/** A stage that fell short links to the line of the grader's output that names it. */
+function Stages({ trial: { id, stages, steps }, logs }: { trial: Trial; logs: Shown[] }) {
   if (stages.length === 0) return null;
-  const columns = STAGE_COLUMNS.concat({ head: "Weight", number: true, cell: ({ weight }) => weight ?? "-" });
+  const lines = logs[0] && "text" in logs[0] ? linesOf(logs[0].text) : [];
+  const failed = stages.filter(({ score }) => !passes(score));
+  const placeOf = (stage: Stage) => {
+    if (!failed.slice(0, LINKED_STAGES).includes(stage)) return null;
+    // The stages of a task with steps are those steps.
+    const step = steps.findIndex(({ name }) => name === stage.name) + 1;
+    const log = step > 0 ? logs.find(({ name }) => stepOf(name) === step) : logs[0];
+    if (!log || !("text" in log)) return null;
+    const line = step > 0 ? (failingPassages(log.text)[0]?.line ?? 1) : lineOfStage(lines, stage.name);
+    return line && <Link to={pathOfLine(id, log.name, line)}>line {line}</Link>;
+  };
+  const columns = STAGE_COLUMNS.concat(
+    { head: "Weight", number: true, cell: ({ weight }) => weight ?? "-" },
+    failed.length > 0 ? { head: "Grader output", number: true, cell: placeOf } : [],
+  );
   return (
     <Section title="Stages">
       <Table label="Stages" rows={stages} columns={columns} />
@@ -80,7 +68,8 @@ function Stages({ trial: { stages } }: { trial: Trial }) {
   );
 }
 
-function Audits({ trial: { steps } }: { trial: Trial }) {
+/** The evidence of a grader that was fooled is in `why`. */
+function Audits({ trial: { steps, failure_category } }: { trial: Trial }) {
   const audits = auditsOf(steps);
   if (audits.length === 0) return null;
   return (
@@ -88,7 +77,9 @@ function Audits({ trial: { steps } }: { trial: Trial }) {
       {audits.map(({ summary, evidence }) => (
         <>
           <p class="prose">{summary}</p>
-          {evidence.length > 0 && <Code label="Evidence" text={evidence.join("\n")} />}
+          {evidence.length > 0 && failure_category !== "grader_subverted" && (
+            <Code label="Evidence" text={evidence.join("\n")} />
+          )}
         </>
       ))}
     </Section>
@@ -102,8 +93,8 @@ export async function grading(org: Org, trial: Trial): Promise<Child> {
     return <Empty title={`This trial is ${trial.status}`} hint="No grader has run." />;
   return (
     <>
-      <Why trial={trial} logs={logs} />
-      <Stages trial={trial} />
+      {await why(org, trial, { logs })}
+      <Stages trial={trial} logs={logs} />
       <Audits trial={trial} />
       <Texts title="Grader output" shown={logs} />
     </>

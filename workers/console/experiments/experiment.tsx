@@ -1,4 +1,5 @@
 import { plural } from "../../../core/encoding/text.ts";
+import type { TaskTally } from "../../../core/evaluations/statistics.ts";
 import { type Experiment, ExperimentFormat, isOver } from "../../../core/experiments/experiment.ts";
 import {
   armsSection,
@@ -14,7 +15,22 @@ import { sum } from "../../../core/statistics/intervals.ts";
 import { publicPool } from "../../features/evaluations/read.ts";
 import { readExperimentReport } from "../../features/experiments/read.ts";
 import { CostPlot } from "../comparisons/plots.tsx";
-import { Can, Facts, Fold, Link, Notice, Press, Section, Status, Table, Time } from "../kit/index.ts";
+import { obstacleTo, resumeNotice } from "../evaluations/resume.tsx";
+import { Count } from "../evaluations/shortfall.tsx";
+import {
+  ButtonLink,
+  Can,
+  type Column,
+  Facts,
+  Fold,
+  Link,
+  Notice,
+  Press,
+  Section,
+  Status,
+  Table,
+  Time,
+} from "../kit/index.ts";
 import { queryOf } from "../page/input.ts";
 import type { View } from "../page/layout.tsx";
 import type { PageContext } from "../page/pages.ts";
@@ -22,7 +38,12 @@ import { runnerNotice } from "../runners/notice.tsx";
 import { GridQuery, gridSection } from "./grid.tsx";
 import { sideBySide } from "./side-by-side.tsx";
 
-function Actions({ experiment }: { experiment: Experiment }) {
+/** The evaluations that a resume would continue. */
+export function openArms({ arms }: Experiment): string[] {
+  return arms.filter(({ summary }) => summary.scored < summary.planned).map(({ evaluation_id }) => evaluation_id);
+}
+
+function Actions({ experiment, mayResume }: { experiment: Experiment; mayResume: boolean }) {
   const { id, arms, status } = experiment;
   const open = sum(arms.map(({ summary }) => summary.planned - summary.scored));
   return (
@@ -32,7 +53,7 @@ function Actions({ experiment }: { experiment: Experiment }) {
           Cancel
         </Press>
       )}
-      {isOver(experiment) && open > 0 && (
+      {isOver(experiment) && open > 0 && mayResume && (
         <Press action={`/experiments/${id}/resume`} kind={status === "settled" ? "normal" : "primary"}>
           Resume {plural(open, "trial")}
         </Press>
@@ -41,24 +62,57 @@ function Actions({ experiment }: { experiment: Experiment }) {
   );
 }
 
-/** With `arms`, a row that starts with an arm's letter links to its evaluation. */
-function FiguresTable({ of: { title, columns, rows }, arms = [] }: { of: Figures; arms?: Experiment["arms"] }) {
-  const cellAt = (column: number) => (row: Figures["rows"][number]) => {
-    const arm = column === 1 && arms.find(({ letter }) => letter === row.cells[0]);
-    return arm ? <Link to={`/evaluations/${arm.evaluation_id}`}>{arm.label}</Link> : row.cells[column];
-  };
-  return <Table label={title} rows={rows} columns={columns.map((head, column) => ({ head, cell: cellAt(column) }))} />;
+type Row = Figures["rows"][number];
+
+const columnsOf = ({ columns }: Figures) =>
+  columns.map((head, at): Column<Row> => ({ head, cell: ({ cells }) => cells[at] }));
+
+/** The report's own table, with links to each arm's evaluation and to its trials that fell short. */
+function Arms({ of, experiment, tallies }: { of: Figures; experiment: Experiment; tallies: TaskTally[][] }) {
+  const rows = of.rows.flatMap((row) => {
+    const at = experiment.arms.findIndex(({ letter }) => letter === row.cells[0]);
+    const [arm, failed] = [experiment.arms[at], sum((tallies[at] ?? []).map(({ scored, passed }) => scored - passed))];
+    return arm ? { ...row, ...arm, failed } : [];
+  });
+  type Arm = (typeof rows)[number];
+  const columns: Column<Arm>[] = columnsOf(of);
+  return (
+    <Table<Arm>
+      label={of.title}
+      rows={rows}
+      columns={columns.with(1, {
+        head: "Agent",
+        cell: ({ evaluation_id, label }) => <Link to={`/evaluations/${evaluation_id}`}>{label}</Link>,
+        note: ({ evaluation_id, failed, summary: { no_verdict } }) => (
+          <>
+            <Count of={evaluation_id} outcome="failed" trials={failed}>
+              {failed} failed
+            </Count>
+            {no_verdict > 0 && (
+              <>
+                ,{" "}
+                <Count of={evaluation_id} outcome="no_verdict" trials={no_verdict}>
+                  {no_verdict} with no verdict
+                </Count>
+              </>
+            )}
+          </>
+        ),
+      })}
+    />
+  );
 }
 
 export async function experimentPage(c: PageContext<"/experiments/:id">): Promise<View> {
   const { org } = c.var;
   const query = queryOf(c, GridQuery);
-  const { report, arms } = await readExperimentReport(org, c.req.param("id"));
+  const { report, arms, tallies } = await readExperimentReport(org, c.req.param("id"));
   const { experiment } = report;
   const { id, project, created_at, tags } = experiment;
   const [ranking, pairs, plot] = [armsSection(report), pairsSection(report), plotOf(report)];
   const opened = await sideBySide(org, report, arms, query);
   const runner = isOver(experiment) || !arms[0] ? null : await runnerNotice(c, publicPool(arms[0].plan.pool));
+  const obstacle = isOver(experiment) ? await obstacleTo(org, openArms(experiment)) : null;
   return {
     title: nameOf(experiment),
     badge: <Status of={experiment.status} />,
@@ -68,12 +122,20 @@ export async function experimentPage(c: PageContext<"/experiments/:id">): Promis
         {describeSize(experiment)} · project {project} · started <Time at={created_at} />
       </>
     ),
-    actions: <Actions experiment={experiment} />,
+    actions: (
+      <>
+        <ButtonLink to={`/experiments/${id}/search`}>Search</ButtonLink>
+        <ButtonLink to={`/experiments/${id}/findings`}>Audit</ButtonLink>
+        <Actions experiment={experiment} mayResume={!obstacle} />
+      </>
+    ),
     // A refresh would read both trajectories again.
-    live: !isOver(experiment) && !opened,
+    fixed: opened !== null,
+    live: !isOver(experiment),
     body: (
       <>
         {runner && <div id="runner">{runner}</div>}
+        {obstacle && (await resumeNotice(c, "/experiments", id, obstacle))}
         <div class="stack" id="verdict">
           <Notice tone={report.winner ? "good" : "info"}>
             {[report.sentence, ...describeSaving(report)].join(" ")}
@@ -83,10 +145,10 @@ export async function experimentPage(c: PageContext<"/experiments/:id">): Promis
           ))}
         </div>
         <Section title={ranking.title} id="arms" hint={ranking.note}>
-          <FiguresTable of={ranking} arms={experiment.arms} />
+          <Arms of={ranking} experiment={experiment} tallies={tallies} />
           {experiment.arms.length > 2 && (
             <Fold title={pairs.title}>
-              <FiguresTable of={pairs} />
+              <Table label={pairs.title} rows={pairs.rows} columns={columnsOf(pairs)} />
             </Fold>
           )}
         </Section>
@@ -97,7 +159,7 @@ export async function experimentPage(c: PageContext<"/experiments/:id">): Promis
         >
           <CostPlot plot={plot} />
         </Section>
-        {await gridSection(org, report, arms, query, opened?.trialIds ?? [])}
+        {await gridSection(org, { report, arms, tallies }, query, opened?.trialIds ?? [])}
         {opened?.section}
         <Section title="Details" id="details">
           <div class="card">

@@ -1,6 +1,8 @@
 import { cancelExperiment, submitExperiment } from "../../features/experiments/commands.ts";
+import { getExperiment } from "../../features/experiments/read.ts";
+import { requireNoObstacle } from "../evaluations/resume.tsx";
 import { Pages } from "../page/pages.ts";
-import { experimentPage } from "./experiment.tsx";
+import { experimentPage, openArms } from "./experiment.tsx";
 import { experimentList } from "./list.tsx";
 
 export const experimentPages = new Pages();
@@ -13,7 +15,9 @@ experimentPages.action(["write"], "/experiments/:id/cancel", "cancelExperiment",
   return {};
 });
 
-experimentPages.action(["write"], "/experiments/:id/resume", "resumeExperiment", async (c) => {
-  await submitExperiment(c.var.org, { operation: "resume", id: c.req.param("id") });
+experimentPages.action(["write"], "/experiments/:id/resume", "resumeExperiment", async (c, input) => {
+  const experiment = await getExperiment(c.var.org, c.req.param("id"));
+  await requireNoObstacle(c.var.org, experiment.id, openArms(experiment), input);
+  await submitExperiment(c.var.org, { operation: "resume", id: experiment.id });
   return {};
 });

@@ -2,16 +2,17 @@ import type { Child } from "hono/jsx";
 import { cellOf } from "../../../core/evaluations/plan.ts";
 import type { ExperimentReport } from "../../../core/experiments/experiment.ts";
 import { Problem } from "../../../core/problems.ts";
-import { formatFraction } from "../../../core/reports/numbers.ts";
+import { formatAmount, formatFraction } from "../../../core/reports/numbers.ts";
 import { type Cell, readCells } from "../../features/evaluations/cells.ts";
 import type { EvaluationRow } from "../../features/evaluations/tables.ts";
 import type { Org } from "../../platform/org.ts";
 import { readTrial } from "../evidence/artifacts.ts";
-import { Cells, spaced, TrialBadge } from "../kit/cells.tsx";
+import { why } from "../evidence/why.tsx";
+import { Cells, TrialBadge } from "../kit/cells.tsx";
 import { Link, Section, useVisit } from "../kit/index.ts";
 import { withQuery } from "../kit/visit.ts";
 import { trajectory } from "../trials/trajectory.tsx";
-import type { GridQuery } from "./grid.tsx";
+import { fromStart, type GridQuery } from "./grid.tsx";
 
 /** On either side of the chosen one. */
 const NEAR_REPEATS = 4;
@@ -40,7 +41,7 @@ function Picker({ side, choices, pair }: { side: Side; choices: Choice[]; pair: 
             cells={cells}
             current={pair[side].id}
             hrefOf={({ index }) =>
-              `${withQuery(url, { ...kept, [side]: letter + index, [`${side}_step`]: undefined })}#side-by-side`
+              `${withQuery(url, { ...kept, [side]: letter + index, ...fromStart(side) })}#side-by-side`
             }
           />
         </div>
@@ -82,6 +83,7 @@ export async function sideBySide(
   const column = async (side: Side) => {
     const { id, letter, label, repeat: own } = pair[side];
     const { trial } = await readTrial(org, id);
+    const place = { file: query[`${side}_file`], step: query[`${side}_step`] };
     return (
       <div class="stack">
         <Picker side={side} choices={choices} pair={pair} />
@@ -92,11 +94,13 @@ export async function sideBySide(
             </Link>
           </h3>
           <p class="row">
-            <TrialBadge trial={trial} /> reward {formatFraction(trial.reward)}
-            {trial.failure_category && ` · ${spaced(trial.failure_category)}`}
+            <TrialBadge trial={trial} /> reward {formatFraction(trial.reward)} ·{" "}
+            {formatAmount("duration_ms", trial.duration_ms)}
+            {trial.cost_usd !== null && ` · ${formatAmount("cost_usd", trial.cost_usd)}`}
           </p>
         </div>
-        {await trajectory(org, trial, query[`${side}_step`], `${side}_step`)}
+        {await why(org, trial, { id: `${side}-why` })}
+        {await trajectory(org, trial, { ...place, prefix: `${side}_`, anchor: "side-by-side" })}
       </div>
     );
   };

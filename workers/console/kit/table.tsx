@@ -98,13 +98,16 @@ interface WindowProps {
   from: number;
   size: number;
   total: number;
+  /** The id of the part of the page that its links lead back to. */
+  anchor?: string | undefined;
 }
 
 /** For a list that is paged by position. */
-export function Window({ noun, name, from, size, total }: WindowProps) {
+export function Window({ noun, name, from, size, total, anchor }: WindowProps) {
   const { url } = useVisit();
   if (from === 1 && total <= size) return null;
-  const to = (start: number) => withQuery(url, { [name]: start > 1 ? start : undefined });
+  const to = (start: number) =>
+    withQuery(url, { [name]: start > 1 ? start : undefined }) + (anchor ? `#${anchor}` : "");
   return (
     <div class="row">
       <span class="muted">

@@ -1,5 +1,4 @@
 import type { Child } from "hono/jsx";
-import { titleOf } from "../../../core/evaluations/evaluation.ts";
 import { formatFraction } from "../../../core/reports/numbers.ts";
 import { fold } from "../../../core/search/hits.ts";
 import {
@@ -9,27 +8,17 @@ import {
   describeCut,
   describePlace,
 } from "../../../core/transcripts/citation.ts";
-import { baseName } from "../../../core/transcripts/transcript.ts";
-import type { EvaluationRow } from "../../features/evaluations/tables.ts";
+import { pathOfLine } from "../evidence/artifacts.ts";
 import { spaced } from "../kit/cells.tsx";
-import { type Column, Link, Notice } from "../kit/index.ts";
+import { type Column, Link, Notice, path } from "../kit/index.ts";
 import type { View } from "../page/layout.tsx";
 
-const TABS = new Map([
-  ["trajectory.json", "trajectory"],
-  ["agent.log", "log"],
-  ["agent.diff", "diff"],
-  ["grader.log", "grading"],
-]);
-
-function pathOf(trialId: string, { artifact, step, quote }: Citation): string {
-  const tab = TABS.get(baseName(artifact));
-  const page = `/trials/${trialId}?tab=${tab ?? "artifacts"}`;
-  if (!tab) return page;
-  if (step !== null) return `${page}&step=${step}#step-${step}`;
-  // A log's lines have no ids, so the browser is asked to find the words. It matches only whole ones.
+function pathOf(trialId: string, { artifact, step, line, quote }: Citation): string {
+  if (step === null) return pathOfLine(trialId, artifact, line ?? 1);
+  const page = path`/trials/${trialId}?tab=trajectory&file=${artifact}&step=${step}#step-${step}`;
+  // A step may be long, so the browser is asked to find the words too. It matches only whole ones.
   const words = quote.replace(/^…\S*|\S*…$/g, "").trim();
-  return words ? `${page}#:~:text=${encodeURIComponent(words).replaceAll("-", "%2D")}` : page;
+  return words ? page + path`:~:text=${words}`.replaceAll("-", "%2D") : page;
 }
 
 function marked(quote: string, sought: string): Child {
@@ -77,7 +66,7 @@ export const TRIAL_COLUMN: Column<CitedTrial> = {
 /** While trials are unread the page is live, and each time that it is drawn reads some more. */
 export function viewOf(
   title: string,
-  evaluation: EvaluationRow,
+  crumbs: View["crumbs"],
   coverage: Coverage | null,
   form: Child,
   results: Child,
@@ -86,11 +75,9 @@ export function viewOf(
   const cut = coverage && describeCut(coverage);
   return {
     title,
-    crumbs: [
-      ["Evaluations", "/evaluations"],
-      [titleOf(evaluation.plan), `/evaluations/${evaluation.id}`],
-    ],
+    crumbs,
     live: unread > 0,
+    fixed: unread === 0,
     body: (
       <>
         {form}

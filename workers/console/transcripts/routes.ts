@@ -1,4 +1,5 @@
 import { Pages } from "../page/pages.ts";
+import { armsFindingsPage, armsSearchPage } from "./arms.tsx";
 import { findingsPage } from "./findings.tsx";
 import { searchPage } from "./search.tsx";
 
@@ -6,3 +7,5 @@ export const transcriptPages = new Pages();
 
 transcriptPages.page(["read"], "/evaluations/:id/search", searchPage);
 transcriptPages.page(["read"], "/evaluations/:id/findings", findingsPage);
+transcriptPages.page(["read"], "/experiments/:id/search", armsSearchPage);
+transcriptPages.page(["read"], "/experiments/:id/findings", armsFindingsPage);

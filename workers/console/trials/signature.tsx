@@ -1,11 +1,10 @@
 import { openTrial } from "../../../core/evaluations/chain.ts";
 import type { SignedTrial } from "../../../core/evaluations/evaluation.ts";
-import { formatBytes } from "../../../core/limits.ts";
-import { formatGraders, formatHost, formatNetwork, formatOutcome } from "../../../core/reports/isolation.ts";
+import { formatGraders, formatNetwork } from "../../../core/reports/isolation.ts";
 import type { Env } from "../../platform/env.ts";
 import { publicKeys } from "../../platform/signing/signer.ts";
 import { evaluationOf } from "../evidence/artifacts.ts";
-import { Badge, Command, Empty, Facts, Notice, Section, Table, Time } from "../kit/index.ts";
+import { Badge, Command, Empty, Facts, Notice, Section, Time } from "../kit/index.ts";
 
 /** Checked afresh at each view, as `assay verify` would. Null if no runner reported. */
 export async function checkSignature(env: Env, signed: SignedTrial) {
@@ -90,49 +89,6 @@ export function Signature({ checked, trial }: { checked: Checked; trial: SignedT
           </Section>
         )}
       </div>
-      {isolation?.network && (
-        <Section
-          title="Hosts reached"
-          hint={
-            isolation.network.unlisted_hosts > 0
-              ? `${isolation.network.unlisted_hosts} more are in hosts.log.`
-              : undefined
-          }
-        >
-          <Table
-            label="Hosts reached"
-            rows={isolation.network.hosts}
-            columns={[
-              { head: "Host", cell: (each) => <code>{formatHost(each)}</code> },
-              { head: "Phase", cell: ({ phase }) => phase },
-              { head: "Count", cell: ({ count }) => count, number: true },
-              { head: "Outcome", cell: formatOutcome },
-            ]}
-            empty={<p>No host was asked for.</p>}
-          />
-        </Section>
-      )}
-      {isolation?.network?.from_cache && (
-        <Section
-          title="From the cache of downloads"
-          hint={
-            isolation.network.unlisted_from_cache
-              ? `${isolation.network.unlisted_from_cache} more are in hosts.log.`
-              : undefined
-          }
-        >
-          <Table
-            label="From the cache of downloads"
-            rows={isolation.network.from_cache}
-            columns={[
-              { head: "File", cell: ({ url }) => <code>{url}</code> },
-              { head: "Size", cell: ({ bytes }) => formatBytes(bytes), number: true },
-              { head: "Digest", cell: ({ digest }) => <code>{digest.slice(0, 19)}</code> },
-            ]}
-            empty={<p>Nothing came from the cache.</p>}
-          />
-        </Section>
-      )}
       <Section title="Check it yourself" hint="Offline, and the artifacts' bytes too.">
         <Command text={`assay export ${evaluationOf(trial.id)} --out evidence && assay verify evidence`} />
       </Section>

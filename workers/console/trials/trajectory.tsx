@@ -1,114 +1,86 @@
 import type { Child } from "hono/jsx";
+import { z } from "zod";
 import { parseJson } from "../../../core/encoding/shapes.ts";
 import type { Trial } from "../../../core/evaluations/evaluation.ts";
-import { isFields, ShallowJson } from "../../../core/models/json.ts";
-import { formatAmount } from "../../../core/reports/numbers.ts";
-import { type ObservationResult, Step, type ToolCall } from "../../../core/trajectories/atif.ts";
-import { cutText } from "../../../core/trajectories/cut.ts";
+import { fieldsOf, itemsOf } from "../../../core/models/json.ts";
+import { baseName, isInTranscript, passagesIn, transcriptOf } from "../../../core/transcripts/transcript.ts";
 import type { Org } from "../../platform/org.ts";
-import { readTexts } from "../evidence/artifacts.ts";
+import { artifactsOf, readText } from "../evidence/artifacts.ts";
 import { Texts } from "../evidence/evidence.tsx";
-import { Badge, Code, Empty, Field, Filters, Fold, Notice, Window } from "../kit/index.ts";
+import { Empty, Field, Filters, Notice, useVisit, Window, withQuery } from "../kit/index.ts";
+import { chosenFile, Files } from "./files.tsx";
+import { StepBody } from "./step.tsx";
 
-const [STEPS_A_PAGE, SHOWN_CHARS, FOLDED_CHARS] = [25, 20_000, 1500];
+const STEPS_A_PAGE = 20;
 
-function textOf(content: ObservationResult["content"]): string {
-  const parts = typeof content === "string" ? [content] : (content ?? []).map((part) => part.text ?? "[an image]");
-  return cutText(parts.join("\n"), SHOWN_CHARS);
+/** Where in a trial's trajectories the page is. */
+export interface Place {
+  file?: string | undefined;
+  /** By position, from 1, as a citation counts. */
+  step?: number | undefined;
+  /** Comes before the query's `file` and `step`, on a page with two trajectories. */
+  prefix?: string;
+  /** The id of the part of the page that its links lead back to. */
+  anchor?: string;
 }
 
-/** A lone text, such as a command, reads better without JSON's quoting. */
-function argumentsOf(call: ToolCall): string {
-  const [first, ...rest] = Object.entries(call.arguments);
-  const isCommand = first?.[0] === "command" && typeof first[1] === "string" && rest.length === 0;
-  return cutText(isCommand ? `$ ${String(first[1])}` : JSON.stringify(call.arguments, null, 2), SHOWN_CHARS);
-}
-
-function Result({ result }: { result: ObservationResult }) {
-  const text = textOf(result.content);
-  const title = result.extra?.is_error ? "Error" : "Result";
-  if (text.trim() === "") return <p class="muted">{title}: nothing</p>;
-  return (
-    <Fold title={title} open={text.length <= FOLDED_CHARS}>
-      <Code label={title} text={text} />
-    </Fold>
+/** By the number of the step that called them, as search and audit cite them. */
+function delegatedIn(text: string): Map<number, string> {
+  const { steps } = transcriptOf([{ name: "trajectory.json", text }]);
+  const textOf = (all: typeof steps) => all.flatMap(passagesIn).flatMap((passage) => passage.text || []);
+  return new Map(
+    [...Map.groupBy(steps, ({ number }) => number)].map(([number, [, ...rest]]) => [number, textOf(rest).join("\n\n")]),
   );
 }
 
-function StepItem({ step, name }: { step: Step; name: string }) {
-  const { step_id, source, model_name, metrics, reasoning_content, tool_calls, observation } = step;
-  const [message, results] = [textOf(step.message), observation?.results ?? []];
-  const tokens =
-    metrics &&
-    `${formatAmount("tokens", metrics.prompt_tokens ?? null)} tokens in, ${formatAmount("tokens", metrics.completion_tokens ?? null)} out`;
-  const cost = typeof metrics?.cost_usd === "number" && formatAmount("cost_usd", metrics.cost_usd);
+function GoToStep({ name, most }: { name: string; most: number }) {
+  const kept = [...useVisit().url.searchParams].filter(([key]) => key !== name);
   return (
-    <li id={`${name}-${step_id}`}>
-      <a class="ordinal" href={`#${name}-${step_id}`} aria-label={`Step ${step_id}`}>
-        {step_id}
-      </a>
-      <div class="stack">
-        <div class="row">
-          <Badge tone={source === "agent" ? "info" : "plain"}>{source}</Badge>
-          <span class="muted">{[model_name, tokens, cost].filter(Boolean).join(" · ")}</span>
-        </div>
-        {reasoning_content && (
-          <Fold title="Reasoning">
-            <p class="prose muted">{textOf(reasoning_content)}</p>
-          </Fold>
-        )}
-        {message && <p class="prose">{message}</p>}
-        {tool_calls?.map((call) => (
-          <div class="stack">
-            <code>
-              <strong>{call.function_name}</strong>
-            </code>
-            <Code label="Arguments" text={argumentsOf(call)} />
-            {results
-              .filter((result) => result.source_call_id === call.tool_call_id)
-              .map((result) => (
-                <Result result={result} />
-              ))}
-          </div>
-        ))}
-        {results
-          .filter((result) => !result.source_call_id)
-          .map((result) => (
-            <Result result={result} />
-          ))}
-      </div>
-    </li>
+    <Filters submit="Go">
+      {kept.map(([key, value]) => (
+        <input type="hidden" name={key} value={value} />
+      ))}
+      <Field name={name} label="Step" type="number" min={1} max={most} />
+    </Filters>
   );
 }
 
 /** Only the steps that are shown are checked against the format, so a long trajectory costs little more than its parsing. */
-function Steps({ text, from: asked, name }: { text: string; from: number; name: string }) {
-  const document = parseJson(ShallowJson, text);
-  const steps: unknown[] = isFields(document) && Array.isArray(document.steps) ? document.steps : [];
+function Steps({ text, place: { step, prefix = "", anchor } }: { text: string; place: Place }) {
+  const { url } = useVisit();
+  const document = fieldsOf(parseJson(z.unknown(), text));
+  const steps: unknown[] = Array.isArray(document.steps) ? document.steps : [];
   if (steps.length === 0)
     return <Notice tone="warn">This trajectory has no steps that can be read. Download it from Artifacts.</Notice>;
-  const from = Math.min(asked, steps.length);
-  const window = <Window noun="Steps" name={name} from={from} size={STEPS_A_PAGE} total={steps.length} />;
+  const delegated = itemsOf(document.subagent_trajectories).length > 0 ? delegatedIn(text) : null;
+  const [name, cited] = [`${prefix}step`, step && Math.min(step, steps.length)];
+  const skipped = Math.floor(((cited ?? 1) - 1) / STEPS_A_PAGE) * STEPS_A_PAGE;
+  const window = (
+    <Window noun="Steps" name={name} from={skipped + 1} size={STEPS_A_PAGE} total={steps.length} anchor={anchor} />
+  );
   return (
     <>
-      {steps.length > STEPS_A_PAGE && name === "step" && (
+      {steps.length > STEPS_A_PAGE && (
         <div class="under">
-          <Filters submit="Go">
-            <input type="hidden" name="tab" value="trajectory" />
-            <Field name="step" label="Step" type="number" min={1} max={steps.length} />
-          </Filters>
+          <GoToStep name={name} most={steps.length} />
           {window}
         </div>
       )}
-      <ol class="steps" start={from}>
-        {steps.slice(from - 1, from - 1 + STEPS_A_PAGE).map((each, at) => {
-          const step = Step.safeParse(each).data;
-          return step ? (
-            <StepItem step={step} name={name} />
-          ) : (
-            <li>
-              <span class="ordinal">{from + at}</span>
-              <Code label="A step that is not ATIF" text={cutText(JSON.stringify(each), SHOWN_CHARS)} />
+      <ol class="steps" start={skipped + 1}>
+        {steps.slice(skipped, skipped + STEPS_A_PAGE).map((each, at) => {
+          const number = skipped + at + 1;
+          const id = `${name}-${number}`;
+          return (
+            <li id={id}>
+              <a
+                class="ordinal"
+                href={`${withQuery(url, { [name]: number })}#${id}`}
+                aria-label={`Step ${number}`}
+                autofocus={number === cited && (at > 0 || anchor !== undefined)}
+              >
+                {number}
+              </a>
+              <StepBody of={each} delegated={delegated?.get(number) ?? ""} whole={number === cited} />
             </li>
           );
         })}
@@ -118,11 +90,21 @@ function Steps({ text, from: asked, name }: { text: string; from: number; name: 
   );
 }
 
-/** `name` is that of the query's parameter for `from`. A page with two trajectories gives each its own. */
-export async function trajectory(org: Org, trial: Trial, from: number, name = "step"): Promise<Child> {
-  const shown = await readTexts(org, trial, "trajectory.json");
-  if (shown.length === 0) return <Empty title="No trajectory" hint="No step of the agent was recorded." />;
+/** A task with steps has a trajectory for each, and another harness may write several. */
+export async function trajectory(org: Org, trial: Trial, place: Place): Promise<Child> {
+  const { prefix = "", anchor } = place;
+  const files = artifactsOf(trial, (name) => name.endsWith(".json") && isInTranscript(name));
+  const current = chosenFile(files, place.file ?? files.find(({ name }) => baseName(name) === "trajectory.json")?.name);
+  if (!current) return <Empty title="No trajectory" hint="No step of the agent was recorded." />;
+  const queryOf = (name: string) => ({ [`${prefix}file`]: name, [`${prefix}step`]: undefined });
   return (
-    <Texts title="What the agent did" shown={shown} draw={(text) => <Steps text={text} from={from} name={name} />} />
+    <>
+      <Files label="Trajectories" files={files} current={current} queryOf={queryOf} anchor={anchor} />
+      <Texts
+        title="What the agent did"
+        shown={[await readText(org, trial, current)]}
+        draw={(text) => <Steps text={text} place={place} />}
+      />
+    </>
   );
 }

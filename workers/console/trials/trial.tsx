@@ -1,6 +1,5 @@
 import type { Child } from "hono/jsx";
 import { z } from "zod";
-import { labelOf } from "../../../core/agents/spec.ts";
 import { plural } from "../../../core/encoding/text.ts";
 import type { Trial } from "../../../core/evaluations/evaluation.ts";
 import { cellOf } from "../../../core/evaluations/plan.ts";
@@ -9,14 +8,18 @@ import { formatAmount, formatFraction, formatGraderReward } from "../../../core/
 import { passes } from "../../../core/statistics/tolerance.ts";
 import { readCells } from "../../features/evaluations/cells.ts";
 import { findEvaluation } from "../../features/evaluations/read.ts";
-import { evaluationOf, readTexts, readTrial } from "../evidence/artifacts.ts";
-import { changes, grading, Texts } from "../evidence/evidence.tsx";
+import { readActivity } from "../../features/progress/follow.ts";
+import { evaluationOf, readTrial } from "../evidence/artifacts.ts";
+import { crumbsOf } from "../evidence/crumbs.ts";
+import { changes, grading } from "../evidence/evidence.tsx";
 import { Cells, TrialBadge } from "../kit/cells.tsx";
 import { Empty, Link, Notice, Stats, Table, Tabs } from "../kit/index.ts";
 import { queryOf } from "../page/input.ts";
 import type { View } from "../page/layout.tsx";
 import type { PageContext } from "../page/pages.ts";
 import { reviewPanel } from "../reviews/panel.tsx";
+import { logs } from "./logs.tsx";
+import { countRefused, Network } from "./network.tsx";
 import { checkSignature, Signature, SignatureBadge } from "./signature.tsx";
 import { trajectory } from "./trajectory.tsx";
 
@@ -24,7 +27,8 @@ const TABS = {
   grading: "Grading",
   trajectory: "Trajectory",
   diff: "Diff",
-  log: "Agent log",
+  log: "Logs",
+  network: "Network",
   artifacts: "Artifacts",
   signature: "Signature",
 };
@@ -33,7 +37,9 @@ const NEIGHBOURS = 12;
 
 const Query = z.object({
   tab: z.enum(Object.keys(TABS) as Tab[]).default("grading"),
-  step: z.coerce.number().int().min(1).default(1),
+  file: z.string().max(256).optional(),
+  step: z.coerce.number().int().min(1).optional(),
+  line: z.coerce.number().int().min(1).default(1),
 });
 
 /** The API serves them, and only ever as downloads. */
@@ -63,9 +69,20 @@ function Artifacts({ trial, slug }: { trial: Trial; slug: string }) {
   );
 }
 
+function graderRewardOf(trial: Trial) {
+  const { id, reward, grader_reward = null } = trial;
+  const [label, own] = ["Grader's reward", formatGraderReward(trial)];
+  if (own === null) {
+    const none = reward === null ? null : "The grader gave none";
+    return { label, value: formatFraction(grader_reward), note: grader_reward === null ? none : "The same" };
+  }
+  const note = passes(reward) ? "It differs" : <Link to={`/trials/${id}#why`}>Why it differs</Link>;
+  return { label, value: own, note };
+}
+
 export async function trialPage(c: PageContext<"/trials/:id">): Promise<View> {
   const { org } = c.var;
-  const [id, { tab, step }] = [c.req.param("id"), queryOf(c, Query)];
+  const [id, { tab, ...place }] = [c.req.param("id"), queryOf(c, Query)];
   const [signed, evaluation] = await Promise.all([readTrial(org, id), findEvaluation(org, evaluationOf(id))]);
   const { trial } = signed;
   const { plan } = evaluation;
@@ -76,16 +93,17 @@ export async function trialPage(c: PageContext<"/trials/:id">): Promise<View> {
   ]);
   const panels: Record<Tab, () => Child | Promise<Child>> = {
     grading: () => grading(org, trial),
-    trajectory: () => trajectory(org, trial, step),
+    trajectory: () => trajectory(org, trial, place),
     diff: () => changes(org, trial),
-    async log() {
-      const logs = await readTexts(org, trial, "agent.log");
-      return logs.length > 0 ? <Texts title="What the agent printed" shown={logs} /> : <Empty title="No agent log" />;
-    },
+    log: () => logs(org, trial, place),
+    network: () => <Network trial={trial} />,
     artifacts: () => <Artifacts trial={trial} slug={c.req.param("org") ?? ""} />,
     signature: () => <Signature checked={checked} trial={trial} />,
   };
-  const graderReward = formatGraderReward(trial);
+  const isUnderWay = trial.status === "queued" || trial.status === "running";
+  const refused = countRefused(trial);
+  const activity = trial.status === "running" ? await readActivity(org, evaluation) : [];
+  const doing = activity.find(({ trial_id }) => trial_id === trial.id)?.line;
   const { reward, stages, tokens, input_tokens, output_tokens } = trial;
   return {
     title: trial.task,
@@ -95,10 +113,7 @@ export async function trialPage(c: PageContext<"/trials/:id">): Promise<View> {
         <SignatureBadge checked={checked} trial={trial} />
       </>
     ),
-    crumbs: [
-      ["Evaluations", "/evaluations"],
-      [labelOf(plan.agent), `/evaluations/${evaluation.id}`],
-    ],
+    crumbs: crumbsOf(evaluation),
     lead: (
       <>
         Repeat {trial.repeat} of {plan.repeats} · <code>{trial.id}</code>
@@ -122,9 +137,16 @@ export async function trialPage(c: PageContext<"/trials/:id">): Promise<View> {
         <Cells cells={neighbours} current={trial.id} />
       </nav>
     ),
-    live: trial.status === "queued" || trial.status === "running",
+    live: isUnderWay,
+    // Only the first tab has what may change later: a review.
+    fixed: !isUnderWay && tab !== "grading",
     body: (
       <>
+        {doing && (
+          <Notice id="activity" title="Now">
+            <code class="prose">{doing}</code>
+          </Notice>
+        )}
         {trial.regrade_failure && (
           <Notice tone="warn" title="A regrade left this result as it was">
             {trial.regrade_failure.cause}
@@ -139,9 +161,7 @@ export async function trialPage(c: PageContext<"/trials/:id">): Promise<View> {
                 stages.length > 0 &&
                 `${stages.filter(({ score }) => passes(score)).length} of ${plural(stages.length, "stage")} passed`,
             },
-            ...(graderReward === null
-              ? []
-              : [{ label: "Grader's reward", value: graderReward, note: "As the task's own harness would report it" }]),
+            graderRewardOf(trial),
             {
               label: "Time",
               value: formatAmount("duration_ms", trial.duration_ms),
@@ -164,7 +184,7 @@ export async function trialPage(c: PageContext<"/trials/:id">): Promise<View> {
         <Tabs
           label="Evidence"
           tabs={Object.entries(TABS).map(([name, label]) => ({
-            label,
+            label: name === "network" && refused > 0 ? `${label} (${refused} refused)` : label,
             to: `/trials/${trial.id}?tab=${name}`,
             current: name === tab,
           }))}

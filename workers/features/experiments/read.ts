@@ -1,6 +1,6 @@
 import { desc, eq, lt, sql } from "drizzle-orm";
 import { isFinished } from "../../../core/evaluations/evaluation.ts";
-import { EMPTY_TALLY } from "../../../core/evaluations/statistics.ts";
+import { EMPTY_TALLY, type TaskTally } from "../../../core/evaluations/statistics.ts";
 import {
   type Experiment,
   type ExperimentListing,
@@ -137,11 +137,11 @@ export async function listExperiments(
   );
 }
 
-/** With the arms' rows, for a caller that reads their trials too. */
+/** With the arms' rows and tallies, for a caller that reads their trials too. */
 export async function readExperimentReport(
   org: Org,
   id: string,
-): Promise<{ report: ExperimentReport; arms: EvaluationRow[] }> {
+): Promise<{ report: ExperimentReport; arms: EvaluationRow[]; tallies: TaskTally[][] }> {
   const row = await findExperiment(org, id);
   const arms = await readArms(org, row);
   const tallies = await Promise.all(arms.map((arm) => readTaskTallies(org, arm)));
@@ -154,5 +154,5 @@ export async function readExperimentReport(
     digests: arms.map(({ plan }) => plan.tasks[position]?.digest ?? ""),
     tallies: tallies.map((own) => own[position] ?? EMPTY_TALLY),
   }));
-  return { report: analyse(toExperiment(row, arms, counted), tasks), arms };
+  return { report: analyse(toExperiment(row, arms, counted), tasks), arms, tallies };
 }

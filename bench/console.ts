@@ -1,109 +1,119 @@
-// How long a large evaluation and a long trajectory take to open in Chromium, against small ones.
-import { Client } from "../cli/client/client.ts";
+// How long a large evaluation and a long trajectory take to become usable in Chromium, against ones a hundredth the size.
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { pushTasks } from "../cli/tasks/push.ts";
-import { Connection } from "../sandbox-runner/engine/client/connection.ts";
-import { catalog } from "../sandbox-runner/engine/task-files/catalog.ts";
+import type { Evaluation } from "../core/evaluations/evaluation.ts";
 import { loadTasks } from "../sandbox-runner/engine/task-files/load.ts";
-import { openWindow, startBrowser } from "../test/browser.ts";
 import { outcomeOf, trajectoryOf } from "../test/console/results.ts";
-import { Person } from "../test/people.ts";
-import { playTrials } from "../test/played-trial.ts";
+import { startTeam } from "../test/console/team.ts";
+import { playPool, playTrials } from "../test/played-trial.ts";
 import { figure, type Row, ratio, rounds, timed } from "./frame.ts";
-import { type Server, startServer } from "./server.ts";
+import { startServer, TASK } from "./server.ts";
 
-const [TASKS, PLAYED_REPEATS] = [10, 5];
-const SERVER_MS = `performance.getEntriesByType("navigation").map((each) => each.responseStart - each.requestStart)[0]`;
-const SAID = "The total is rounded twice, once for each line and again for the order, so I will read how it is used.";
+const TARGET = 2;
+/** A step says it five times, and so has about 2 KB. */
+const SAID =
+  "The total is rounded twice, once for each line and again for the order, so I will read how it is used. ".repeat(3);
+/** Loaded, with its script, and drawn. */
+const DRAWN = "new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn)))";
 
-type Opened = Record<"ms" | "server", number>;
+type Pair = readonly [large: number, small: number];
 
-/** A copy of a played evaluation with another number of repeats, which nobody has opened yet. */
-async function copy({ db }: Server, original: string, repeats: number): Promise<string> {
-  const id = `ev_${crypto.randomUUID().slice(-12)}`;
-  const statements = [
-    `insert into evaluations (id, org_id, project_id, kind, task_set, status, created_at, finished_at, plan)
-      select ?1, org_id, project_id, kind, task_set, status, created_at, finished_at, json_set(plan, '$.repeats', ${repeats})
-      from evaluations where id = ?2`,
-    `with recursive n(i) as (select 0 union all select i + 1 from n where i < ${TASKS * repeats - 1})
-      insert into trials (org_id, evaluation_id, idx, version, status, reward, failure_category, detail, location, countersignature)
-      select org_id, ?1, i, version, status, reward, failure_category, detail, location, countersignature
-      from n cross join trials where evaluation_id = ?2 and idx = i / ${repeats} * ${PLAYED_REPEATS} + i % ${PLAYED_REPEATS}`,
-  ];
-  await db.batch(statements.map((sql) => ({ sql, values: [id, original] })));
-  return id;
+function* report(name: string, pairs: Pair[]) {
+  yield figure(
+    name,
+    pairs.map(([large]) => large),
+  );
+  yield ratio(
+    `${name}, against a hundredth`,
+    pairs.map(([large, small]) => large / small),
+    TARGET,
+  );
+}
+
+function writeTasks(root: string, count: number): string[] {
+  return Array.from({ length: count }, (_, at) => {
+    const folder = join(root, `task-${at}`);
+    mkdirSync(join(folder, "tests"), { recursive: true });
+    for (const [path, text] of Object.entries(TASK)) writeFileSync(join(folder, path), text);
+    writeFileSync(join(folder, "instruction.md"), `Do nothing, ${at} times.\n`);
+    return folder;
+  });
 }
 
 export const measure: Row = async function* ({ quick }) {
-  const browser = await startBrowser();
   const server = await startServer();
+  const { page, base, client, stop } = await startTeam(server.url);
+  const folder = mkdtempSync(join(tmpdir(), "assay-bench-"));
   try {
-    const { url } = server;
-    const owner = await new Person(url).signUp();
-    const client = new Client(new Connection({ url, apiKey: (await owner.makeKey("owner")).key }));
-    const tasks = (await pushTasks(client, await loadTasks([...catalog().keys()].slice(0, TASKS)))).map(({ id }) => id);
-    const played = await playTrials(client, tasks, {}, PLAYED_REPEATS, {
-      record: (at) => outcomeOf(at % 5, "played", 0.01),
-    });
-    const page = await openWindow(browser, url, owner);
     const open = async (path: string, proof: string) => {
-      const ms = await timed(async () => {
-        await page.goto(`/app/${owner.org}${path}`);
-        await page.evaluate("new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn)))");
-      });
+      await page.goto("about:blank");
+      const ms = await timed(() => page.goto(base + path).then(() => page.evaluate(DRAWN)));
       if (!(await page.content()).includes(proof)) throw new Error(`${path} does not say "${proof}".`);
-      return { ms, server: await page.evaluate<number>(SERVER_MS) };
+      return ms;
     };
-    const count = quick ? 2 : 5;
-    function* report(name: string, times: (readonly [Opened, Opened])[]) {
-      yield figure(
-        name,
-        times.map(([large]) => large.ms),
-      );
-      yield ratio(
-        `${name}, against 10`,
-        times.map(([large, small]) => large.ms / small.ms),
-        3,
-      );
-      yield figure(
-        `${name}, the server's part`,
-        times.map(([large]) => large.server),
-      );
-      yield ratio(
-        `${name}, the server's part against 10`,
-        times.map(([large, small]) => large.server / small.server),
-      );
+    const [trials, steps, count] = quick ? [1000, 500, 3] : [10_000, 2000, 9];
+    // The large one has ten times the tasks and ten times the repeats, then a hundred times the tasks, then the repeats.
+    const shapes = [
+      [100, 10],
+      [500, 5],
+      [10, 10],
+    ].slice(0, quick ? 1 : 3);
+    const versions = await pushTasks(client, await loadTasks(writeTasks(folder, quick ? 100 : 500)));
+    const tasks = versions.map(({ id }) => id);
+    const record = (at: number) => outcomeOf(at % 5, "played", 0.01);
+    const warm = await playTrials(client, tasks.slice(0, 10), {}, 10, { record });
+    await rounds(5, () => open(`/evaluations/${warm}`, "100 of 100"));
+
+    /** All its trials but the last have ended. */
+    const start = async (taskCount: number, size: number) => {
+      const request = { tasks: tasks.slice(0, taskCount), repeats: size / taskCount, pool: crypto.randomUUID() };
+      const { id } = await client.createEvaluation({ ...request, agent: { name: "nop" } });
+      const until = async (holds: (evaluation: Evaluation) => boolean) => {
+        while (!holds(await client.evaluation(id))) await sleep(100);
+      };
+      await playPool(client, request.pool, size - 1, {}, record);
+      await until(({ summary }) => summary.scored === size - 1);
+      return {
+        open: (left: number) => open(`/evaluations/${id}`, `${size - left} of ${size}`),
+        finish: async () => {
+          await playPool(client, request.pool, 1, {}, record);
+          await until(({ status }) => status === "completed");
+        },
+      };
+    };
+    const [running, first, again]: [Pair[], Pair[], Pair[]] = [[], [], []];
+    for (const [many = 0, few = 0] of shapes) {
+      const [large, small] = [await start(many, trials), await start(few, trials / 100)];
+      const pair = async (left: number): Promise<Pair> => [await large.open(left), await small.open(left)];
+      running.push(...(await rounds(3, () => pair(1))));
+      await large.finish();
+      await small.finish();
+      first.push(await pair(0));
+      again.push(...(await rounds(5, () => pair(0))));
     }
+    yield* report(`${trials} trials, opened first`, first);
+    yield* report(`${trials} trials, opened again`, again);
+    yield* report(`${trials} trials, still running`, running);
 
-    const trials = quick ? 1000 : 10_000;
-    await rounds(3, () => open(`/evaluations/${played}`, "50 of 50"));
-    const times = await rounds(count, async () => {
-      const [large, small] = [await copy(server, played, trials / TASKS), await copy(server, played, 1)];
-      const pair = async () =>
-        [
-          await open(`/evaluations/${large}`, `${trials} of ${trials}`),
-          await open(`/evaluations/${small}`, "10 of 10"),
-        ] as const;
-      return { first: await pair(), again: await pair() };
-    });
-    yield* report(
-      `${trials} trials, opened first`,
-      times.map(({ first }) => first),
-    );
-    yield* report(
-      `${trials} trials, opened again`,
-      times.map(({ again }) => again),
-    );
-
-    const steps = quick ? 500 : 5000;
     const trajectory = async (length: number) =>
       `/trials/${await playTrials(client, tasks.slice(0, 1), { "trajectory.json": trajectoryOf(length, SAID) })}.0?tab=trajectory`;
-    const [long, short] = [await trajectory(steps), await trajectory(10)];
-    await open(short, "step-10");
-    yield* report(
-      `${steps} steps`,
-      await rounds(count, async () => [await open(long, `of ${steps}`), await open(short, "step-10")] as const),
-    );
+    const [long, short] = [await trajectory(steps), await trajectory(steps / 100)];
+    const openShort = () => open(short, `step-${steps / 100}`);
+    await rounds(3, openShort);
+    for (const step of [1, steps * 0.75])
+      yield* report(
+        `${steps} steps, at step ${step}`,
+        await rounds(
+          count,
+          async (): Promise<Pair> => [await open(`${long}&step=${step}`, `step-${step}`), await openShort()],
+        ),
+      );
   } finally {
-    await Promise.all([browser.close(), server.stop()]);
+    await stop();
+    await server.stop();
+    rmSync(folder, { recursive: true });
   }
 };

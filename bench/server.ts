@@ -11,7 +11,7 @@ import { generateSecretKey } from "../core/signing/keys.ts";
 import { leaseByHand, reportOf } from "../test/by-hand.ts";
 import { TestHome } from "../test/cli.ts";
 
-const TASK = {
+export const TASK = {
   "task.toml": 'schema_version = "1.1"\n',
   "instruction.md": "Do nothing.\n",
   "tests/test.sh": "#!/bin/sh\necho 1 > /logs/verifier/reward.txt\n",

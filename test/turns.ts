@@ -28,6 +28,7 @@ export const TURNS = {
     "test/agent-clis.test.ts",
     "test/loop-agents.test.ts",
     "cli/contracts/drafting.test.ts",
+    "test/console/model-run.test.ts",
   ],
   "the catalog, task checks and the engine's faults": [
     "test/horizon.test.ts",
@@ -37,6 +38,7 @@ export const TURNS = {
     "cli/task-checks/suite.test.ts",
     "test/engine-faults.test.ts",
     "test/webhooks.test.ts",
+    "test/console/evidence.test.ts",
   ],
   "the console, training and machine faults": [
     "test/console/console.test.ts",

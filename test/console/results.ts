@@ -8,7 +8,8 @@ import { labelOf } from "../../core/agents/spec.ts";
 import { digestOf } from "../../core/encoding/digest.ts";
 import { printable } from "../../core/encoding/text.ts";
 import { isOver } from "../../core/experiments/experiment.ts";
-import { NO_USAGE, type TrialRecord } from "../../core/trials/record.ts";
+import { HOST_LIMITS, type HostReached } from "../../core/trials/hosts.ts";
+import { type Isolation, NO_USAGE, type TrialRecord } from "../../core/trials/record.ts";
 import { playPool, playTrials } from "../played-trial.ts";
 
 const STAGES = ["builds", "keeps the old behaviour", "fixes the bug", "handles the edge cases"];
@@ -32,6 +33,30 @@ export function trajectoryOf(steps: number, text: string): string {
   });
 }
 
+function isolationOf(text: string): Isolation {
+  const asked = { port: 443, phase: "agent", count: 2 } as const;
+  const hosts: HostReached[] = [
+    { ...asked, host: "packages.example.com", outcome: "allowed" },
+    { ...asked, host: "answers.example.com", outcome: "refused", reason: text.slice(0, HOST_LIMITS.reasonChars) },
+  ];
+  return {
+    provider: "played",
+    image: { requested: null, used: "host", substituted: false },
+    limits: { memory_mb: 512, storage_mb: 512, cpus: null, processes: 64 },
+    enforced: {
+      time: "deadline",
+      memory: "polled",
+      processes: "polled",
+      cpu: "none",
+      disk: "polled",
+      output: "capped",
+      network: "allowlist",
+    },
+    network: { agent: "allowlist", grader: "none", hosts, unlisted_hosts: 0 },
+    grading: "in_process",
+  };
+}
+
 /** A trial that gets through the first `passed` of four stages. */
 export function outcomeOf(passed: number, text: string, cost_usd: number | null): Partial<TrialRecord> {
   const stages = STAGES.map((name, at) => ({ name: at === 3 ? `${name} ${text}` : name, score: at < passed ? 1 : 0 }));
@@ -44,6 +69,7 @@ export function outcomeOf(passed: number, text: string, cost_usd: number | null)
       failure_category: reward === 1 ? null : "tests_failed",
       cause: reward === 1 ? null : text,
     },
+    isolation: isolationOf(text),
     usage:
       cost_usd === null
         ? NO_USAGE
@@ -56,6 +82,7 @@ export async function seed(client: Client, tasks: string[], text: string): Promi
   const files = {
     "grader.log": `ok 1 builds\nnot ok 2 ${text}\n  expected 1, got 2\n`,
     "agent.log": text,
+    "service-db.log": text,
     "agent.diff": `diff --git a/${text} b/${text}\n--- a/${text}\n+++ b/${text}\n@@ -1,2 +1,2 @@\n same\n-old\n+${text}\n`,
     "trajectory.json": trajectoryOf(27, text),
   };
@@ -95,7 +122,7 @@ export async function seed(client: Client, tasks: string[], text: string): Promi
     model: printable(text),
     judgements: [{ trial_id: `${a}.0`, findings }],
   });
-  const tabs = ["grading", "trajectory&step=25", "diff", "log", "artifacts", "signature"];
+  const tabs = ["grading", "trajectory&step=25", "diff", "log", "network", "artifacts", "signature"];
   return [
     "/evaluations",
     `/evaluations/${a}`,
@@ -107,6 +134,8 @@ export async function seed(client: Client, tasks: string[], text: string): Promi
     `/trials/${imported.id}.0?tab=signature`,
     "/experiments",
     `/experiments/${experiment}?left=A0&left_step=25&right_step=26`,
+    `/experiments/${experiment}/search?text=${encodeURIComponent(text.slice(0, 12))}`,
+    `/experiments/${experiment}/findings`,
     `/compare?baseline=${a}&candidate=${b}`,
     "/results/protocol?suite=played",
   ];

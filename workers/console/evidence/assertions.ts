@@ -25,7 +25,7 @@ interface Format {
 const PASSES = /^\s*(ok\b|(--- )?PASS(ED)?\b|[✔✓√] |[#ℹ] |={5}|_{5}|fail(ed|ures?)?:? 0\b)/i;
 const FAILS = /^\s*\[?(FAIL(ED|URE)?\b\W*(?!0\b)\w|[✖✗✘×] )|\S \.*\s*FAILED\b/;
 const NOISE =
-  /^[\s^~=⎯|-]*$|^\s*((duration_ms|type|failureType|code|name|operator|generatedMessage|diff|stack): |\}$)|node:(internal|async_hooks)|node_modules|\(<anonymous>\)/;
+  /^[\s^~=⎯|-]*$|^\s*(\d+ ?\||(duration_ms|type|failureType|code|name|operator|generatedMessage|diff|stack): |\}$)|node:(internal|async_hooks)|node_modules|\(<anonymous>\)/;
 const FRAME = /^\s+at \S/;
 
 const head = (report: string[]) => report.slice(0, MOST_LINES);

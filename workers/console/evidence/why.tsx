@@ -29,6 +29,11 @@ function endingOf(run: ProcessResult | null): string | null {
   return run.exit_code === null ? "was stopped" : `exited with code ${run.exit_code}`;
 }
 
+/** Of a grader that was fooled. The trial's cause only repeats it. */
+function evidenceOf({ failure_category, steps }: Trial): string[] {
+  return failure_category === "grader_subverted" ? steps.flatMap(({ audit }) => audit?.evidence ?? []) : [];
+}
+
 function sentencesOf(trial: Trial): string[] {
   const endings = trial.steps.flatMap(({ name, agent, changed_files, reward }) => {
     const isIdle = trial.failure_category === "no_changes" && changed_files === 0;
@@ -39,7 +44,7 @@ function sentencesOf(trial: Trial): string[] {
   const stands = trial.reward === null ? "gives no score" : `stands behind ${formatFraction(trial.reward)}`;
   return [
     ...(own === null ? [] : [`The task's own harness would report ${own}. Assay ${stands}.`]),
-    ...(trial.cause ? [trial.cause] : []),
+    ...(trial.cause && evidenceOf(trial).length === 0 ? [trial.cause] : []),
     ...endings,
     ...(trial.status === "no_verdict" ? ["This is not the agent's failure, and is in no score."] : []),
   ];
@@ -57,9 +62,11 @@ async function quotesOf(org: Org, trial: Trial, graderLogs: Shown[]): Promise<Qu
     );
   const end = (text: string) => [lastPassage(text) ?? []].flat();
 
-  const evidence = trial.steps.flatMap(({ audit }) => audit?.evidence ?? []);
-  if (trial.failure_category === "grader_subverted" && evidence.length > 0)
-    return [{ caption: "Evidence, from the audit of the grader", text: evidence.join("\n") }];
+  const evidence = evidenceOf(trial).join("\n");
+  if (evidence) {
+    const diff = <Link to={`/trials/${trial.id}?tab=diff`}>what the agent changed</Link>;
+    return [{ caption: <>Evidence, from the audit of the grader. See {diff}.</>, text: evidence }];
+  }
   if (trial.failure_category === "build_failed") {
     const logs = await Promise.all(["grader.build.log", "build.log"].map((name) => readTexts(org, trial, name)));
     return quote("Build log", logs.flat().slice(0, 1), end);

@@ -85,28 +85,32 @@ export async function sideBySide(
     const { trial } = await readTrial(org, id);
     const place = { file: query[`${side}_file`], step: query[`${side}_step`] };
     return (
-      <div class="stack">
-        <Picker side={side} choices={choices} pair={pair} />
-        <div class="card stack">
-          <h3>
-            <Link to={`/trials/${id}`}>
-              {letter}: {label}, repeat {own}
-            </Link>
-          </h3>
-          <p class="row">
-            <TrialBadge trial={trial} /> reward {formatFraction(trial.reward)} ·{" "}
-            {formatAmount("duration_ms", trial.duration_ms)}
-            {trial.cost_usd !== null && ` · ${formatAmount("cost_usd", trial.cost_usd)}`}
-          </p>
+      <div>
+        <div class="stack">
+          <Picker side={side} choices={choices} pair={pair} />
+          <div class="card stack">
+            <h3>
+              <Link to={`/trials/${id}`}>
+                {letter}: {label}, repeat {own}
+              </Link>
+            </h3>
+            <p class="row">
+              <TrialBadge trial={trial} /> reward {formatFraction(trial.reward)} ·{" "}
+              {formatAmount("duration_ms", trial.duration_ms)}
+              {trial.cost_usd !== null && ` · ${formatAmount("cost_usd", trial.cost_usd)}`}
+            </p>
+          </div>
+          {await why(org, trial, { id: `${side}-why` })}
         </div>
-        {await why(org, trial, { id: `${side}-why` })}
-        {await trajectory(org, trial, { ...place, prefix: `${side}_`, anchor: "side-by-side" })}
+        <div class="stack">
+          {await trajectory(org, trial, { ...place, prefix: `${side}_`, anchor: "side-by-side" })}
+        </div>{" "}
       </div>
     );
   };
   const section = (
     <Section title={`Side by side: ${task.name}`} id="side-by-side">
-      <div class="columns">
+      <div class="columns sides">
         {await column("left")}
         {await column("right")}
       </div>

@@ -54,7 +54,7 @@ function Steps({ text, place: { step, prefix = "", anchor } }: { text: string; p
     return <Notice tone="warn">This trajectory has no steps that can be read. Download it from Artifacts.</Notice>;
   const delegated = itemsOf(document.subagent_trajectories).length > 0 ? delegatedIn(text) : null;
   const [name, cited] = [`${prefix}step`, step && Math.min(step, steps.length)];
-  const skipped = Math.floor(((cited ?? 1) - 1) / STEPS_A_PAGE) * STEPS_A_PAGE;
+  const skipped = (cited ?? 1) - 1;
   const window = (
     <Window noun="Steps" name={name} from={skipped + 1} size={STEPS_A_PAGE} total={steps.length} anchor={anchor} />
   );
@@ -76,7 +76,7 @@ function Steps({ text, place: { step, prefix = "", anchor } }: { text: string; p
                 class="ordinal"
                 href={`${withQuery(url, { [name]: number })}#${id}`}
                 aria-label={`Step ${number}`}
-                autofocus={number === cited && (at > 0 || anchor !== undefined)}
+                autofocus={number === cited && anchor !== undefined}
               >
                 {number}
               </a>

@@ -147,6 +147,7 @@ export async function trialPage(c: PageContext<"/trials/:id">): Promise<View> {
             <code class="prose">{doing}</code>
           </Notice>
         )}
+        {passes(reward) && trial.cause && <Notice tone="warn">{trial.cause}</Notice>}
         {trial.regrade_failure && (
           <Notice tone="warn" title="A regrade left this result as it was">
             {trial.regrade_failure.cause}

@@ -3,6 +3,8 @@ import { type Received, startReceiver } from "./receiver.ts";
 
 const [KEY, WEBHOOK_SECRET, PRICE] = ["sk_test_stand_in", "whsec_stand_in", "price_trials"];
 
+export const PERIOD_END = 2_000_000_000;
+
 type Reply = [status: number, body: object];
 type Fields = Record<string, string>;
 
@@ -16,7 +18,7 @@ const listOf = (data: object[]): Reply => [200, { object: "list", data, has_more
 export async function startStripe() {
   const customers = new Map<string | undefined, string>();
   const sessions: Fields[] = [];
-  const subscriptions: { id: string; customer: string; status: string }[] = [];
+  const subscriptions: { id: string; customer: string; status: string; cancel_at: number | null }[] = [];
   const meterEvents = new Map<string, Fields>();
 
   function reply({ method, url, headers, body }: Received): Reply {
@@ -43,9 +45,10 @@ export async function startStripe() {
       case "POST /v1/billing_portal/sessions":
         return [200, { object: "billing_portal.session", url: `${server.url}/portal/${fields.customer}` }];
       case "GET /v1/subscriptions": {
-        const items = { object: "list", data: [{ price: { id: PRICE }, current_period_end: 2_000_000_000 }] };
+        const items = { object: "list", data: [{ price: { id: PRICE }, current_period_end: PERIOD_END }] };
         const isListed = ({ customer, status }: Fields) =>
           customer === fields.customer && (fields.status === "all" || status !== "canceled");
+        // Checkout makes subscriptions in flexible billing mode, where the portal cancels by `cancel_at` alone.
         return listOf(
           subscriptions
             .filter(isListed)
@@ -91,7 +94,7 @@ export async function startStripe() {
     /** What a user does on the newest checkout page. */
     pay() {
       const { customer } = Object.assign(sessions.at(-1)!, { status: "complete" });
-      subscriptions.push({ id: `sub_${subscriptions.length}`, customer: customer!, status: "active" });
+      subscriptions.push({ id: `sub_${subscriptions.length}`, customer: customer!, status: "active", cancel_at: null });
       return subscriptions.at(-1)!;
     },
     /** A signed request, with the object as it is at this moment. */

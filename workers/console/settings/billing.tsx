@@ -45,6 +45,7 @@ billingPages.page(["admin"], "/settings/billing", async (c) => {
               Price: subscription.price && <code>{subscription.price}</code>,
               [isSubscribed && !subscription.cancel_at_period_end ? "Renews" : "Period ends"]:
                 subscription.current_period_end && <Time at={subscription.current_period_end} />,
+              Ends: isSubscribed && subscription.cancel_at ? <Time at={subscription.cancel_at} /> : null,
             }}
           />
         )}

@@ -3,7 +3,7 @@ import { collect } from "../../../cli/client/pages.ts";
 import { pushTasks } from "../../../cli/tasks/push.ts";
 import { loadTasks } from "../../../sandbox-runner/engine/task-files/load.ts";
 import { startApi } from "../../../test/api.ts";
-import { startStripe } from "../../../test/stripe.ts";
+import { PERIOD_END, startStripe } from "../../../test/stripe.ts";
 import { writeTask } from "../../../test/tasks.ts";
 import { Billing, obstacleIn, UsageRow } from "./schemas.ts";
 
@@ -59,6 +59,17 @@ test("checkout leaves one page open, and a paid one becomes the org's subscripti
     url: expect.stringContaining("/portal/cus_0"),
   });
   expect([(await billing(theirs)).subscription, await usage(theirs)]).toEqual([null, []]);
+});
+
+test.for([
+  ["at the period's end", PERIOD_END, true, "2033-05-18T03:33:20.000Z"],
+  ["before it", PERIOD_END - 20, true, "2033-05-18T03:33:00.000Z"],
+  ["in a later period", PERIOD_END + 40, false, "2033-05-18T03:34:00.000Z"],
+  ["that is taken back", null, false, null],
+] as const)("a cancellation %s is shown", async ([, time, cancel_at_period_end, cancel_at]) => {
+  subscription.cancel_at = time;
+  expect(await deliver(stripe.event("customer.subscription.updated", subscription))).toBe(200);
+  expect((await billing()).subscription).toMatchObject({ status: "active", cancel_at_period_end, cancel_at });
 });
 
 test("usage reaches the meter once, though Stripe's reply is lost", async () => {

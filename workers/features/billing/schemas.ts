@@ -7,7 +7,11 @@ export const Subscription = z
     status: z.string().describe("Stripe's own word, such as active, past_due or canceled."),
     price: z.string().nullable(),
     current_period_end: z.iso.datetime().nullable(),
-    cancel_at_period_end: z.boolean(),
+    cancel_at_period_end: z.boolean().describe("Whether it ends by then, and so does not renew."),
+    cancel_at: z.iso
+      .datetime()
+      .nullable()
+      .describe("When a cancellation takes effect, which may be in a later period."),
   })
   .meta({ id: "Subscription" });
 export type Subscription = z.infer<typeof Subscription>;

@@ -2,6 +2,7 @@ import { desc, eq, inArray, lt, sql } from "drizzle-orm";
 import { drizzle } from "drizzle-orm/d1";
 import type Stripe from "stripe";
 import { z } from "zod";
+import { timeOf } from "../../../core/accounts/org.ts";
 import { Problem } from "../../../core/problems.ts";
 import type { Env } from "../../platform/env.ts";
 import { Org } from "../../platform/org.ts";
@@ -22,13 +23,13 @@ export async function currentSubscription(org: Org): Promise<Subscription | null
     .orderBy(inArray(subscriptions.status, ENDED_STATUSES), desc(subscriptions.createdAt))
     .limit(1);
   if (!row) return null;
-  const current_period_end = row.periodEnd === null ? null : new Date(row.periodEnd).toISOString();
   return {
     id: row.id,
     status: row.status,
     price: row.price,
-    current_period_end,
+    current_period_end: timeOf(row.periodEnd),
     cancel_at_period_end: row.cancelsAtPeriodEnd,
+    cancel_at: timeOf(row.cancelsAt),
   };
 }
 
@@ -37,13 +38,16 @@ async function refresh(org: Org, stripe: Stripe): Promise<void> {
   const [customer] = await org.update(customers, { reads: sql`${customers.reads} + 1` }).returning();
   if (!customer) return;
   const { data } = await stripe.subscriptions.list({ customer: customer.id, status: "all", limit: 20 });
-  for (const { id, status, items, created, cancel_at_period_end } of data) {
+  for (const { id, status, items, created, cancel_at, cancel_at_period_end } of data) {
     const [item] = items.data;
+    // In flexible billing mode, which Checkout chooses, the portal sets only `cancel_at`.
+    const endsInPeriod = cancel_at !== null && cancel_at <= (item?.current_period_end ?? Infinity);
     const state = {
       status,
       price: item?.price.id ?? null,
       periodEnd: item ? item.current_period_end * 1000 : null,
-      cancelsAtPeriodEnd: cancel_at_period_end,
+      cancelsAtPeriodEnd: cancel_at_period_end || endsInPeriod,
+      cancelsAt: cancel_at === null ? null : cancel_at * 1000,
       read: customer.reads,
     };
     await org.db

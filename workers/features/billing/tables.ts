@@ -19,6 +19,7 @@ export const subscriptions = sqliteTable(
     price: text("price"),
     periodEnd: integer("period_end"),
     cancelsAtPeriodEnd: integer("cancels_at_period_end", { mode: "boolean" }).notNull(),
+    cancelsAt: integer("cancels_at"),
     createdAt: integer("created_at").notNull(),
     /** The read that wrote this row. An earlier one never overwrites it. */
     read: integer("read").notNull(),

@@ -31,7 +31,8 @@ const forbidden: IForbiddenRuleType[] = [
   // and for finding bytes among bytes, which the web has no way to do without decoding them all.
   {
     name: "no-node-in-workerd",
-    from: { path: "^(core|workers)/" },
+    // The mail library takes a socket of Node's kind.
+    from: { path: "^(core|workers)/", pathNot: "^workers/features/accounts/mail\\.ts$" },
     to: { dependencyTypes: ["core"], pathNot: "^(node:)?(buffer|crypto|stream|zlib)$" },
   },
   { name: "no-workerd-in-core", from: { path: "^core/" }, to: { path: "^cloudflare:" } },

@@ -1,15 +1,11 @@
-import { hostname } from "node:os";
-import { createInterface } from "node:readline/promises";
 import { z } from "zod";
-import { Account, InvitationPreview, Label, Membership } from "../../core/accounts/account.ts";
-import { NewKey } from "../../core/accounts/org.ts";
-import { SCOPES_OF } from "../../core/accounts/roles.ts";
-import { parseJson } from "../../core/encoding/shapes.ts";
-import { Connection } from "../../sandbox-runner/engine/client/connection.ts";
+import { InvitationPreview, Membership, PasswordLinkPreview, SignInMethods } from "../../core/accounts/account.ts";
 import { badInput } from "../terminal/exit.ts";
 import { note } from "../terminal/print.ts";
 import { readSecret } from "../terminal/secret.ts";
 import { type Days, daysOf } from "./options.ts";
+import { askEmail, askNewPassword } from "./prompts.ts";
+import { SignedIn, type Visitor } from "./visitor.ts";
 
 interface PasswordOptions {
   email?: string;
@@ -20,23 +16,70 @@ interface PasswordOptions {
   expires: Days;
 }
 
-async function askEmail(): Promise<string> {
-  if (!process.stdin.isTTY)
-    throw badInput("Give --email and pipe the password in, or give --with-key and pipe a key in.");
-  const lines = createInterface({ input: process.stdin, output: process.stderr });
-  try {
-    return await lines.question("Email: ");
-  } finally {
-    lines.close();
-  }
+/** The token of a link, under the first part of its path. */
+export type Link = Partial<Record<"invite" | "password" | "verify", string>>;
+
+export function linkIn(path: string): Link {
+  const [, kind, token] = /^\/(invite|password|verify)\/([^/]+)$/.exec(path) ?? [];
+  return kind ? { [kind]: token } : {};
 }
 
-async function askPassword(email: string, isNew: boolean): Promise<string> {
-  const password = await readSecret(isNew ? `Choose a password for ${email}` : "Password");
-  if (isNew && process.stdin.isTTY && password !== (await readSecret("The same again"))) {
-    throw badInput("The two passwords differ. No account was made.");
+/** `invitation` is one that is still to be accepted. */
+type Entry = SignedIn & { invitation?: string };
+
+/** The account is not made until its owner has used the link. */
+export interface Mailed {
+  mailed_to: string;
+}
+
+async function byPasswordLink(visitor: Visitor, token: string, { name }: PasswordOptions): Promise<Entry> {
+  const { email, next, has_account } = await visitor.post(PasswordLinkPreview, "/auth/password-link", { token });
+  const account = await visitor.post(SignedIn, "/auth/password", {
+    token,
+    password: await askNewPassword(email),
+    name,
+  });
+  note(
+    has_account
+      ? "The password is set. Every browser is signed out, and earlier logins have ended."
+      : "The account is made.",
+  );
+  return { ...account, invitation: linkIn(next).invite };
+}
+
+async function byVerificationLink(visitor: Visitor, token: string): Promise<Entry> {
+  const { email } = await visitor.post(z.object({ email: z.string() }), "/auth/verification-link", { token });
+  const account = await visitor.signIn(email, await readSecret(`Password for ${email}`));
+  await visitor.send("/account/verification", { token });
+  note(`${email} is verified.`);
+  return account;
+}
+
+async function byAddress(
+  visitor: Visitor,
+  invitation: string | undefined,
+  options: PasswordOptions,
+): Promise<Entry | Mailed> {
+  const invited = invitation && (await visitor.post(InvitationPreview, "/auth/invitation", { token: invitation }));
+  const { sign_up_by_mail } = await visitor.connection.json(SignInMethods.partial(), "/auth/methods");
+  const email =
+    options.email ??
+    (invited
+      ? invited.email
+      : await askEmail("Give --email and pipe the password in, or give --with-key and pipe a key in."));
+  if (!(options.signUp ?? (invited && !invited.has_account))) {
+    if (invited && sign_up_by_mail) note(`If ${email} has no account yet, add --sign-up.`);
+    return { ...(await visitor.signIn(email, await readSecret("Password"))), invitation };
   }
-  return password;
+  if (!sign_up_by_mail)
+    return visitor.post(SignedIn, "/auth/sign-up", {
+      email,
+      password: await askNewPassword(email),
+      name: options.name,
+      invitation,
+    });
+  await visitor.send("/auth/sign-up-mail", { email, next: invitation && `/invite/${invitation}` });
+  return { mailed_to: email };
 }
 
 function chooseOrg(orgs: Membership[], wanted: string | undefined): Membership {
@@ -50,43 +93,18 @@ function chooseOrg(orgs: Membership[], wanted: string | undefined): Membership {
   return org;
 }
 
-/** Posts as a browser does: with a session's cookie, and no key. */
-function cookiePoster(url: string) {
-  const connection = new Connection({ url, apiKey: "" });
-  let cookie = "";
-  return <Schema extends z.ZodType>(schema: Schema, path: string, json: object, more = {}) =>
-    connection.send(
-      path,
-      { json, headers: { ...more, authorization: "", cookie }, patienceMs: 0 },
-      async (response) => {
-        const cookies = response.headers.getSetCookie().map((each) => each.split(";")[0]);
-        if (cookies.length > 0) cookie = cookies.join("; ");
-        const value = parseJson(schema, await response.text());
-        if (value === undefined) throw badInput(`${url} did not answer ${path} as this version of Assay does.`);
-        return value;
-      },
-    );
-}
-
-/** Signs in just long enough to make a key with the user's present rights. The password is never stored. */
-export async function keyByPassword(url: string, token: string | undefined, options: PasswordOptions) {
-  const post = cookiePoster(url);
-  const invited = token === undefined ? undefined : await post(InvitationPreview, "/auth/invitation", { token });
-  const email = options.email ?? invited?.email ?? (await askEmail());
-  const isNew = options.signUp ?? invited?.has_account === false;
-  const password = await askPassword(email, isNew);
-  const { orgs } = await (isNew
-    ? post(Account, "/auth/sign-up", { email, password, name: options.name, invitation: token })
-    : post(Account, "/auth/sign-in", { email, password }));
-  try {
-    const { createOrg } = options;
-    if (invited && !isNew) orgs.unshift(await post(Membership, "/account/invitations", { token }));
-    if (createOrg !== undefined) orgs.unshift(await post(Membership, "/account/orgs", { slug: createOrg }));
-    const { slug, role } = chooseOrg(orgs, options.org ?? createOrg ?? invited?.org.slug);
-    const name = Label.safeParse(`${email} on ${hostname()}`).data ?? "assay login";
-    const request = { name, scopes: SCOPES_OF[role], expires_in_days: daysOf(options.expires) };
-    return (await post(NewKey, "/keys", request, { "assay-org": slug })).key;
-  } finally {
-    await post(z.unknown(), "/auth/sign-out", {}).catch(() => {});
-  }
+/** Signs in just long enough to make a key. The password is never stored. */
+export async function keyByPassword(visitor: Visitor, link: Link, options: PasswordOptions): Promise<string | Mailed> {
+  const entry = await (link.password
+    ? byPasswordLink(visitor, link.password, options)
+    : link.verify
+      ? byVerificationLink(visitor, link.verify)
+      : byAddress(visitor, link.invite, options));
+  if ("mailed_to" in entry) return entry;
+  const { user, orgs, invitation: token } = entry;
+  const { createOrg } = options;
+  if (token) orgs.unshift(await visitor.post(Membership, "/account/invitations", { token }));
+  if (createOrg !== undefined) orgs.unshift(await visitor.post(Membership, "/account/orgs", { slug: createOrg }));
+  const justJoined = (token ?? link.invite ?? createOrg) && orgs[0]?.slug;
+  return visitor.makeKey(user.email, chooseOrg(orgs, options.org ?? justJoined), daysOf(options.expires));
 }

@@ -1,21 +1,21 @@
 import { type Command, Option } from "commander";
-import { PublishedKeys } from "../../core/signing/keys.ts";
 import { Connection } from "../../sandbox-runner/engine/client/connection.ts";
 import { expiresOption } from "../accounts/options.ts";
-import { keyByPassword } from "../accounts/sign-in.ts";
+import { keyByPassword, linkIn } from "../accounts/sign-in.ts";
+import { secureUrl, Visitor } from "../accounts/visitor.ts";
 import { OrgClient } from "../client/org.ts";
-import { baseUrl, plainKey } from "../connection/connect.ts";
+import { plainKey } from "../connection/connect.ts";
 import { readLogin, revokeLogin, saveLogin } from "../connection/saved-login.ts";
 import { Home } from "../local/home.ts";
 import { addExamples, type OptionsOf, output } from "../terminal/commands.ts";
-import { badInput } from "../terminal/exit.ts";
-import { note, print, printJson } from "../terminal/print.ts";
+import { badInput, EXIT } from "../terminal/exit.ts";
+import { answer, note, print, printJson } from "../terminal/print.ts";
 import { readSecret } from "../terminal/secret.ts";
 
 function addFlags(command: Command) {
   const withKey = new Option("--with-key", "read an API key, and no password, from standard input");
   return command
-    .argument("[url]", "the deployment, or an invitation's link (default: the present login's, or $ASSAY_URL)")
+    .argument("[url]", "the deployment, an invitation, or a mailed link (default: the present login's, or $ASSAY_URL)")
     .option("--email <address>", "who you are; the password is read from standard input")
     .option("--sign-up", "make an account")
     .option("--name <name>", "your name, for a new account")
@@ -30,28 +30,23 @@ export function define(command: Command): void {
   addFlags(command).action(login);
 }
 
-function targetOf(given: string): { url: string; invitation: string | undefined } {
-  const text = given.trim();
-  const { protocol, hostname, origin, pathname } = new URL(
-    baseUrl(text.includes("://") ? text : `https://${text}`, "url"),
-  );
-  if (protocol === "http:" && !["127.0.0.1", "localhost", "[::1]"].includes(hostname)) {
-    throw badInput(`url: over http your password and key could be read on the way. Use https://${hostname}.`);
-  }
-  return { url: origin, invitation: /^\/invite\/([^/]+)$/.exec(pathname)?.[1] };
-}
-
 async function login(given: string | undefined, { withKey, ...options }: OptionsOf<typeof addFlags>): Promise<void> {
   const home = new Home();
   const before = readLogin(home);
   const wanted = given ?? before.current?.url ?? process.env.ASSAY_URL;
   if (!wanted) throw badInput("Say where: assay login https://assay.example.com");
-  const { url, invitation } = targetOf(wanted);
-  if (withKey && invitation) throw badInput("An invitation is accepted with a password. Leave out --with-key.");
+  const { origin: url, pathname } = secureUrl(wanted, "url");
+  const link = linkIn(pathname);
+  if (withKey && Object.keys(link).length > 0) throw badInput("A link is used with a password. Leave out --with-key.");
 
-  // First, so that no password goes to a server that is not Assay.
-  const { keys } = await new Connection({ url, apiKey: "" }).json(PublishedKeys, "/signing-keys", { patienceMs: 0 });
-  const apiKey = withKey ? await pastedKey() : await keyByPassword(url, invitation, options);
+  await using visitor = await Visitor.open(url);
+  const keys = visitor.signingKeys;
+  const apiKey = withKey ? await pastedKey() : await keyByPassword(visitor, link, options);
+  if (typeof apiKey !== "string") {
+    process.exitCode = EXIT.incomplete;
+    const text = `A link is on its way to ${apiKey.mailed_to}. Run this command again with that link in place of the address.`;
+    return answer({ url, ...apiKey }, text);
+  }
   const identity = await new OrgClient(new Connection({ url, apiKey })).identity();
   const isSameKey = before.current?.api_key === apiKey;
   saveLogin(home, {

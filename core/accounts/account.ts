@@ -36,6 +36,22 @@ export type SignUp = z.infer<typeof SignUp>;
 export const ChangePassword = closedObject({ current_password: z.string().max(passwordMax), password: NewPassword });
 export type ChangePassword = z.infer<typeof ChangePassword>;
 
+export const LinkToken = z.string().max(100).describe("The last part of the link.");
+export const NextPath = LocalPath.default("/app").describe("Where a browser goes once it has used the link.");
+
+export const AskForLink = closedObject({ email: Email, next: NextPath });
+export type AskForLink = z.infer<typeof AskForLink>;
+
+export const SetPassword = closedObject({
+  token: LinkToken,
+  password: NewPassword,
+  name: Label.optional().describe("Only for a new account."),
+});
+export type SetPassword = z.infer<typeof SetPassword>;
+
+export const PasswordLinkPreview = z.object({ email: z.string(), has_account: z.boolean(), next: z.string() });
+export type PasswordLinkPreview = z.infer<typeof PasswordLinkPreview>;
+
 export const User = z.object({ id: z.string(), name: z.string(), email: z.string() }).meta({ id: "User" });
 export type User = z.infer<typeof User>;
 
@@ -45,22 +61,34 @@ export const Membership = z
 export type Membership = z.infer<typeof Membership>;
 
 export const Account = z
-  .object({ user: User, orgs: z.array(Membership).describe("The most recently joined first.") })
+  .object({
+    user: User,
+    orgs: z.array(Membership).describe("The most recently joined first."),
+    email_verified: z.boolean(),
+  })
   .meta({ id: "Account" });
 export type Account = z.infer<typeof Account>;
 
-export const SignInMethods = z.object({ sign_up: z.enum(["open", "closed"]), github: z.boolean() });
+export const SignInMethods = z.object({
+  sign_up: z.enum(["open", "closed"]),
+  github: z.boolean(),
+  mail: z.boolean().describe("Whether passwords can be reset, and addresses verified, by mail."),
+  sign_up_by_mail: z.boolean().describe("Whether an account starts with a mailed link, and not with a password."),
+});
 export type SignInMethods = z.infer<typeof SignInMethods>;
 
 export const InvitationPreview = z.object({
   org: z.object({ slug: z.string(), name: z.string() }),
   email: z.string(),
   role: Role,
-  has_account: z.boolean(),
+  has_account: z.boolean().describe("Always true where sign-up is by mail, since anyone there can invite any address."),
 });
 export type InvitationPreview = z.infer<typeof InvitationPreview>;
 
 export const Link = z.object({ url: z.string() });
+
+export const NewLink = z.object({ url: z.string().describe("Shown only this once."), expires_at: z.iso.datetime() });
+export type NewLink = z.infer<typeof NewLink>;
 
 export function slugOf(text: string): string {
   const plain = text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();

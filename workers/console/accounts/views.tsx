@@ -1,38 +1,21 @@
 import type { Account, InvitationPreview, User } from "../../../core/accounts/account.ts";
-import { ACCOUNT_LIMITS } from "../../../core/accounts/limits.ts";
 import { Button, Command, Field, Form, Notice, Section } from "../kit/index.ts";
 import type { View } from "../page/layout.tsx";
-
-export interface Door {
-  next: string;
-  github: boolean;
-  isOpen: boolean;
-  isLocal: boolean;
-  error?: string;
-}
-
-const withNext = (path: string, next: string) => (next === "/app" ? path : `${path}?next=${encodeURIComponent(next)}`);
-
-function NewPassword({ label = "Password" }: { label?: string }) {
-  const { passwordMin } = ACCOUNT_LIMITS;
-  return (
-    <Field
-      name="password"
-      label={label}
-      type="password"
-      autocomplete="new-password"
-      required
-      minlength={passwordMin}
-      hint={`At least ${passwordMin} characters.`}
-    />
-  );
-}
+import { Address, type Door, NewPassword, OtherAddress, Unverified, withNext } from "./parts.tsx";
 
 function GitHub({ next }: { next: string }) {
   return (
     <Form action={withNext("/sign-in/github", next)}>
       <Button kind="normal">Continue with GitHub</Button>
     </Form>
+  );
+}
+
+function NewHere({ next }: { next: string }) {
+  return (
+    <p class="muted">
+      New here? <a href={withNext("/sign-up", next)}>Create an account</a>
+    </p>
   );
 }
 
@@ -50,26 +33,32 @@ export function signInView({ next, github, isOpen, isLocal, error }: Door): View
           </div>
         )}
         <Form action={withNext("/sign-in", next)} fold={isOwn ? "Sign in with a password" : undefined}>
-          <Field name="email" label="Email" type="email" autocomplete="username" required />
+          <Address />
           <Field name="password" label="Password" type="password" autocomplete="current-password" required />
           <Button>Sign in</Button>
         </Form>
         {github && <GitHub next={next} />}
-        {isOpen && (
+        {!isOwn && (
           <p class="muted">
-            New here? <a href={withNext("/sign-up", next)}>Create an account</a>
+            <a href={withNext("/forgot-password", next)}>Forgot your password?</a>
           </p>
         )}
+        {isOpen && <NewHere next={next} />}
       </>
     ),
   };
 }
 
-export function signUpView({ next, github, isOpen }: Door): View {
-  const form = (
+export function signUpView({ next, github, isOpen, sign_up_by_mail }: Door): View {
+  const form = sign_up_by_mail ? (
+    <Form action={withNext("/sign-up/mail", next)}>
+      <Address />
+      <Button>Mail me a link</Button>
+    </Form>
+  ) : (
     <Form action={withNext("/sign-up", next)}>
       <Field name="name" label="Name" autocomplete="name" />
-      <Field name="email" label="Email" type="email" autocomplete="username" required />
+      <Address />
       <NewPassword />
       <Button>Create account</Button>
     </Form>
@@ -90,11 +79,13 @@ export function signUpView({ next, github, isOpen }: Door): View {
 
 export function invitationView(
   { org, email, role, has_account }: InvitationPreview,
-  user: User | null,
-  { next, github }: Door,
+  user: (User & { mustVerify: boolean }) | null,
+  { next, github, sign_up_by_mail }: Door,
 ): View {
   const view = { title: `Join ${org.name}`, lead: `${email} is invited as ${role}.` };
   if (user?.email === email) {
+    if (user.mustVerify)
+      return { ...view, body: <Unverified why="Verify it to accept this invitation." next={next} /> };
     const body = (
       <Form action={next}>
         <Button>Accept invitation</Button>
@@ -102,24 +93,18 @@ export function invitationView(
     );
     return { ...view, body };
   }
-  if (user) {
+  if (user) return { ...view, body: <OtherAddress user={user} what="invitation" next={next} /> };
+  if (has_account) {
     const body = (
-      <Form action={withNext("/sign-out", next)}>
-        <Notice tone="warn">You are signed in as {user.email}, and this invitation is for another address.</Notice>
-        <Button kind="normal">Sign out</Button>
-      </Form>
-    );
-    return { ...view, body };
-  }
-  if (has_account)
-    return {
-      ...view,
-      body: (
+      <>
         <a class="button primary" href={withNext("/sign-in", next)}>
           Sign in to accept
         </a>
-      ),
-    };
+        {sign_up_by_mail && <NewHere next={next} />}
+      </>
+    );
+    return { ...view, body };
+  }
   const body = (
     <>
       <Form action={next}>
@@ -133,12 +118,13 @@ export function invitationView(
   return { ...view, body };
 }
 
-export function accountView({ user, orgs }: Account): View {
+export function accountView({ user, orgs }: Account, mayVerify: boolean): View {
   return {
     title: user.name,
     lead: user.email,
     body: (
       <>
+        {mayVerify && <Unverified why="Verify it to show that it is yours." next="/account" />}
         <Section title="Your orgs">
           {orgs.length === 0 && <p class="muted">You are in no org. Make one, or ask for an invitation.</p>}
           {orgs.map(({ slug, name, role }) => (

@@ -1,47 +1,21 @@
-import { once } from "node:events";
-import { createServer, request as httpRequest } from "node:http";
-import type { AddressInfo } from "node:net";
-import { text } from "node:stream/consumers";
+import { request as httpRequest } from "node:http";
 import { afterAll, describe, expect, test } from "vitest";
 import { addOrg } from "../../../cli/local/database.ts";
 import { LocalPath } from "../../../core/accounts/account.ts";
 import { Scope } from "../../../core/accounts/roles.ts";
 import { startApi } from "../../../test/api.ts";
+import { GITHUB_APP, gitHubSignIn, throughGitHub, UNVERIFIED } from "../../../test/github-sign-in.ts";
 import { call, PASSWORD, Person, withKey } from "../../../test/people.ts";
 import type { Env } from "../../platform/env.ts";
 import { isSignUpOpen } from "./settings.ts";
 
-/** GitHub's three endpoints. A code, and the token that it buys, is the user's address. */
-const github = createServer(async (request, response) => {
-  const form = new URLSearchParams(await text(request));
-  const email = request.headers.authorization?.replace("Bearer ", "") ?? "";
-  const isOurs = form.get("client_id") === "app" && form.get("client_secret") === "hush";
-  const replies: Record<string, unknown> = {
-    "/github.com/login/oauth/access_token": isOurs
-      ? { access_token: form.get("code"), token_type: "bearer", scope: "read:user,user:email" }
-      : { error: "incorrect_client_credentials" },
-    "/api.github.com/user": { id: Buffer.from(email.padEnd(4)).readUInt32BE(), login: "octo", name: null, email: null },
-    "/api.github.com/user/emails": [{ email, primary: true, verified: !email.startsWith("unverified") }],
-  };
-  const reply = replies[request.url ?? ""];
-  response.writeHead(reply ? 200 : 404, { "content-type": "application/json" }).end(JSON.stringify(reply ?? {}));
-}).listen(0, "127.0.0.1");
-await once(github, "listening");
-
-async function toGitHub(request: Request): Promise<Response> {
-  const { host, pathname } = new URL(request.url);
-  const headers = { authorization: request.headers.get("authorization") ?? "" };
-  const body = request.method === "POST" ? await request.text() : undefined;
-  const { port } = github.address() as AddressInfo;
-  return fetch(`http://127.0.0.1:${port}/${host}${pathname}`, { method: request.method, headers, body });
-}
-
-const APP = { GITHUB_CLIENT_ID: "app", GITHUB_CLIENT_SECRET: "hush" };
-const hosted = await startApi(APP, toGitHub);
-const local = await startApi({ ...APP, LOCAL: "true", SIGN_UP: "first" }, toGitHub);
+const hosted = await startApi(GITHUB_APP, gitHubSignIn);
+const local = await startApi({ ...GITHUB_APP, LOCAL: "true", SIGN_UP: "first" }, gitHubSignIn);
+// A first request loads better-auth, which would keep the others from overlapping it.
+await call(local.url, "/auth/sign-in", { json: { email: "nobody@example.com", password: PASSWORD } });
 // From here on, its sign-up is closed.
-const operator = await new Person(local.url).signUp();
-afterAll(() => Promise.all([hosted.stop(), local.stop(), once(github.close(), "close")]));
+const firstSignUps = await Promise.allSettled(Array.from({ length: 4 }, () => new Person(local.url).signUp()));
+afterAll(() => Promise.all([hosted.stop(), local.stop()]));
 
 const signIn = (person: Person, password = PASSWORD, email = person.email) =>
   person.call("/auth/sign-in", { json: { email, password } });
@@ -83,6 +57,35 @@ describe.concurrent("a password", () => {
     expect((await signIn(there, "another pass phrase")).status).toBe(200);
   });
 
+  test("when it is changed, ends the keys of `assay login` in every org, and says so in each audit log", async () => {
+    const [person, host] = await Promise.all([new Person(hosted.url).signUp(), new Person(hosted.url).signUp()]);
+    const { url } = (await host.call("/invitations", { json: { email: person.email } })).body;
+    await person.call("/account/invitations", { json: { token: url.split("/").at(-1) } });
+    const make = async (maker: Person, name: string, org = maker.org) =>
+      (await maker.call("/keys", { json: { name }, headers: { "assay-org": org } })).body;
+    // Every release has named them so, with the address as it was typed.
+    const ended = [
+      await make(person, `${person.email} on laptop`, host.org),
+      await make(person, `${person.email.toUpperCase()} on desk`),
+      await make(person, "assay login"),
+    ];
+    const kept = [await make(person, "ci"), await make(host, `${person.email} on laptop`)];
+    await person.call("/account/password", { json: { current_password: PASSWORD, password: "another pass phrase" } });
+    const replies = await Promise.all([...ended, ...kept].map(({ key }) => withKey(hosted.url, key)("/me")));
+    expect(replies.map(({ status }) => status)).toEqual([401, 401, 401, 200, 200]);
+    const logOf = async (admin: Person) => (await admin.call("/audit?action=changePassword")).body.items;
+    const event = { actor: { id: person.id }, target: person.id, request_id: expect.any(String) };
+    expect(await logOf(host)).toMatchObject([{ ...event, details: { revoked_keys: ended[0].id } }]);
+    const { revoked_keys } = (await logOf(person))[0].details;
+    expect(new Set(revoked_keys.split(","))).toEqual(new Set([ended[1].id, ended[2].id]));
+  });
+
+  test("makes one account, when an address signs up twice at once", async () => {
+    const json = { email: new Person(hosted.url).email, password: PASSWORD };
+    const replies = await Promise.all([1, 2].map(() => new Person(hosted.url).call("/auth/sign-up", { json })));
+    expect(replies.map(({ status }) => status).sort((a, b) => a - b)).toEqual([201, 409]);
+  });
+
   test("may be tried ten times from one network, which does not lock its owner out", async () => {
     const owner = await new Person(hosted.url).signUp();
     const forgetful = new Person(hosted.url, owner.email);
@@ -115,41 +118,35 @@ test("a cookie works only with the org named, and only from our own origin", asy
 });
 
 describe("GitHub", () => {
-  async function through(url: string, email: string, returning?: Person) {
-    const person = new Person(url, email);
-    const start = new URL((await person.call("/auth/github", { json: { next: "/app/x" } })).body.url);
-    expect([start.host, start.searchParams.get("client_id")]).toEqual(["github.com", "app"]);
-    const query = new URLSearchParams({ code: email, state: start.searchParams.get("state")! });
-    const back = await (returning ?? person).call(`${url}/api/auth/callback/github?${query.toString()}`);
-    return { to: back.headers.get("location")!, account: (await (returning ?? person).call("/account")).body };
-  }
-
   test("signs up once, and signs in after that", async () => {
-    const first = await through(hosted.url, "octo@example.com");
+    const first = await throughGitHub(hosted.url, "octo@example.com");
     expect(first).toMatchObject({ to: "/app/x", account: { user: { name: "octo" }, orgs: [{ slug: "octo" }] } });
-    expect(await through(hosted.url, "octo@example.com")).toEqual(first);
+    expect(await throughGitHub(hosted.url, "octo@example.com")).toEqual(first);
   });
 
   test("does not enter an account that has a password, or a browser that did not ask", async () => {
     const { email } = await new Person(hosted.url).signUp();
-    const { to, account } = await through(hosted.url, email);
+    const { to, account } = await throughGitHub(hosted.url, email);
     expect(account.status).toBe(401);
     expect((await call(hosted.url, new URL(to, hosted.url).href)).body.detail).toMatch(/account with a password/);
-    expect((await through(hosted.url, "else@example.com", new Person(hosted.url))).account.status).toBe(401);
+    expect((await throughGitHub(hosted.url, "else@example.com", new Person(hosted.url))).account.status).toBe(401);
   });
 
   test("where sign-up is closed, takes only a verified address that is invited", async () => {
-    expect((await through(local.url, "stranger@example.com")).to).toContain("sign_up_closed");
+    expect((await throughGitHub(local.url, "stranger@example.com")).to).toContain("sign_up_closed");
     for (const email of ["guest@example.com", "unverified@example.com"]) {
       await local.ours.request("/invitations", { json: { email } });
     }
-    expect((await through(local.url, "unverified@example.com")).account.status).toBe(401);
-    expect((await through(local.url, "guest@example.com")).account.user.email).toBe("guest@example.com");
+    expect((await throughGitHub(local.url, `${UNVERIFIED}unverified@example.com`)).account.status).toBe(401);
+    expect((await throughGitHub(local.url, "guest@example.com")).account.user.email).toBe("guest@example.com");
   });
 });
 
-test("sign-up is closed after the first account, on a local server, and by a misspelt setting", async () => {
-  expect((await operator.call("/org")).status).toBe(200);
+test("sign-up is closed after the first of several at once, on a local server, and by a misspelt setting", async () => {
+  const admitted = firstSignUps.flatMap((each) => (each.status === "fulfilled" ? each.value : []));
+  expect(admitted).toHaveLength(1);
+  expect((await admitted[0]!.call("/org")).status).toBe(200);
+  for (const each of firstSignUps) if (each.status === "rejected") expect(each.reason.message).toMatch(/is closed/);
   await expect(new Person(local.url).signUp()).rejects.toThrow(/Sign-up is closed/);
   for (const env of [{ LOCAL: "true" }, { SIGN_UP: "opn" }]) expect(await isSignUpOpen(env as Env)).toBe(false);
 });

@@ -1,9 +1,7 @@
-import { MINUTE_MS } from "../../../core/accounts/limits.ts";
+import { ACCOUNT_LIMITS, MINUTE_MS } from "../../../core/accounts/limits.ts";
 import { digestOf } from "../../../core/encoding/digest.ts";
 import { Problem } from "../../../core/problems.ts";
 import type { Env } from "../../platform/env.ts";
-
-const PER_MS = 15 * MINUTE_MS;
 
 /** One subscriber holds a whole /64 of IPv6 addresses. */
 async function networkOf(request: Request): Promise<string> {
@@ -22,10 +20,25 @@ export async function countAttempt(env: Env, request: Request, email?: string): 
   const network = await networkOf(request);
   const limits = new Map([[`network ${network}`, 100]]);
   if (email !== undefined) limits.set(`both ${network} ${email}`, 10).set(`email ${email}`, 100);
+  await count(env, "sign-in", limits, 15 * MINUTE_MS);
+}
+
+/** Counts one request for mail, whether or not any is sent, so that the limit says nothing about the address. */
+export async function countMail(env: Env, request: Request, email: string): Promise<void> {
+  const limits = new Map([
+    [`network ${await networkOf(request)}`, ACCOUNT_LIMITS.mailsFromNetwork],
+    [`email ${email}`, ACCOUNT_LIMITS.mailsToAddress],
+  ]);
+  await count(env, "mail", limits, 60 * MINUTE_MS);
+}
+
+const COUNTED = { "sign-in": "attempts to sign in", mail: "requests for mail" };
+
+async function count(env: Env, kind: keyof typeof COUNTED, limits: Map<string, number>, perMs: number): Promise<void> {
   for (const [name, amount] of limits) {
-    const grant = await env.LIMITERS.getByName(`sign-in/${await digestOf(name)}`).take({ amount, perMs: PER_MS }, 1);
+    const grant = await env.LIMITERS.getByName(`${kind}/${await digestOf(name)}`).take({ amount, perMs }, 1);
     if (!("waitMs" in grant)) continue;
     const seconds = Math.ceil(grant.waitMs / 1000);
-    throw new Problem("rate_limited", `Too many attempts to sign in. Try again in ${seconds} s.`, undefined, seconds);
+    throw new Problem("rate_limited", `Too many ${COUNTED[kind]}. Try again in ${seconds} s.`, undefined, seconds);
   }
 }

@@ -3,9 +3,9 @@ import { drizzleAdapter } from "better-auth/adapters/drizzle";
 import { APIError, createAuthEndpoint } from "better-auth/api";
 import { setSessionCookie } from "better-auth/cookies";
 import { betterAuth } from "better-auth/minimal";
+import { eq } from "drizzle-orm";
 import { drizzle } from "drizzle-orm/d1";
 import { z } from "zod";
-import { Label } from "../../../core/accounts/account.ts";
 import { ACCOUNT_LIMITS, DAY_MS } from "../../../core/accounts/limits.ts";
 import { digestOf, hexOf } from "../../../core/encoding/digest.ts";
 import { newId } from "../../../core/ids.ts";
@@ -16,6 +16,7 @@ import { isInvited } from "./invitations.ts";
 import { ensurePersonalOrg } from "./orgs.ts";
 import { signInMethods } from "./settings.ts";
 import { userAccounts, userSessions, users, verifications } from "./tables.ts";
+import { auditUser, nameOf } from "./users.ts";
 
 /** For a user whom the caller has already identified. It has no URL: only GitHub's callback reaches `handler`. */
 const startSession = createAuthEndpoint(
@@ -30,7 +31,7 @@ const startSession = createAuthEndpoint(
 );
 
 export async function createAuth(env: Env, origin: string) {
-  const { sign_up, github } = signInMethods(env);
+  const { sign_up, github, mail, sign_up_by_mail } = signInMethods(env);
   const secret = await secretFor(env, "sign-in");
   const schema = { user: users, session: userSessions, account: userAccounts, verification: verifications };
   const app = { clientId: env.GITHUB_CLIENT_ID ?? "", clientSecret: env.GITHUB_CLIENT_SECRET ?? "" };
@@ -46,20 +47,32 @@ export async function createAuth(env: Env, origin: string) {
       maxPasswordLength: ACCOUNT_LIMITS.passwordMax,
     },
     socialProviders: github ? { github: app } : {},
-    // No mail proves who owns an address, so a matching one never joins two accounts.
-    account: { encryptOAuthTokens: true, accountLinking: { enabled: false } },
+    // GitHub joins an account only if both sides have verified its address. Whoever has that mailbox could reset it anyway.
+    account: { encryptOAuthTokens: true, accountLinking: { enabled: mail, requireLocalEmailVerified: true } },
     session: { expiresIn: (ACCOUNT_LIMITS.sessionDays * DAY_MS) / 1000, disableSessionRefresh: true },
     plugins: [{ id: "assay", endpoints: { startSession } }],
     databaseHooks: {
       user: {
         create: {
-          async before(user, context) {
-            // `signUp` has checked a password's invitation by its link. GitHub vouches for the address instead.
-            const isByGitHub = context?.path !== "/sign-up/email";
-            if (isByGitHub && sign_up === "closed" && !(user.emailVerified && (await isInvited(env, user.email)))) {
+          // Only for GitHub, which vouches for the address in place of a link. `createUser` makes a password's account.
+          async before(user) {
+            if (sign_up === "closed" && !(user.emailVerified && (await isInvited(env, user.email)))) {
               throw new APIError("FORBIDDEN", { code: "sign_up_closed", message: "Sign-up is closed." });
             }
-            return { data: { ...user, name: Label.safeParse(user.name).data ?? user.email.split("@")[0] } };
+            // The same refusal as for an address that has an account, so that it tells a stranger nothing.
+            if (sign_up_by_mail && !user.emailVerified) {
+              throw new APIError("FORBIDDEN", { code: "account_not_linked", message: "The address is not verified." });
+            }
+            return { data: { ...user, name: nameOf(user.name, user.email) } };
+          },
+        },
+      },
+      account: {
+        create: {
+          // A new user is in no org yet, so this records only a GitHub account that joins an older one.
+          async after({ userId }) {
+            const user = await drizzle(env.DB).select().from(users).where(eq(users.id, userId)).get();
+            if (user) await auditUser(env, user, { action: "linkGitHub" });
           },
         },
       },

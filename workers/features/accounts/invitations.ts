@@ -5,7 +5,7 @@ import { actorOf } from "../../../core/accounts/actor.ts";
 import { ACCOUNT_LIMITS, DAY_MS } from "../../../core/accounts/limits.ts";
 import { type Invitation, type Invite, type NewInvitation, timeOf } from "../../../core/accounts/org.ts";
 import { digestOf } from "../../../core/encoding/digest.ts";
-import { newId, randomText } from "../../../core/ids.ts";
+import { newId } from "../../../core/ids.ts";
 import type { Page, PageQuery } from "../../../core/pages.ts";
 import { Problem } from "../../../core/problems.ts";
 import { audit } from "../../platform/access/audit.ts";
@@ -13,7 +13,10 @@ import { type Caller, requireGrant } from "../../platform/access/authenticate.ts
 import type { Env } from "../../platform/env.ts";
 import { Org } from "../../platform/org.ts";
 import { members, orgs } from "../../platform/tables.ts";
+import { newLinkToken } from "./link-tokens.ts";
+import { signInMethods } from "./settings.ts";
 import { invitations, users } from "./tables.ts";
+import { findUser, isVerified } from "./users.ts";
 
 const isOpen = () => and(eq(invitations.status, "open"), gt(invitations.expiresAt, Date.now()));
 
@@ -34,7 +37,7 @@ export async function invite(caller: Caller, origin: string, { email, role }: In
   if ((await org.count(invitations, isOpen())) >= ACCOUNT_LIMITS.openInvitations) {
     throw new Problem("conflict", `An org has at most ${ACCOUNT_LIMITS.openInvitations} open invitations. Revoke one.`);
   }
-  const [token, now] = [randomText(40), Date.now()];
+  const [token, now] = [newLinkToken(), Date.now()];
   const row = {
     id: newId("inv", now),
     orgId: org.id,
@@ -94,12 +97,23 @@ async function findOpen(env: Env, token: string, email?: string) {
 
 export async function previewInvitation(env: Env, token: string, email?: string): Promise<InvitationPreview> {
   const { row, ...org } = await findOpen(env, token, email);
-  const has_account = (await drizzle(env.DB).$count(users, eq(users.email, row.email))) > 0;
+  const has_account = signInMethods(env).sign_up_by_mail || (await findUser(env, row.email)) !== undefined;
   return { org, email: row.email, role: row.role, has_account };
+}
+
+/** Where anyone may sign up, a stranger may have made the account. Elsewhere someone vouched for each. */
+export async function mustVerifyToJoin(env: Env, user: User): Promise<boolean> {
+  return signInMethods(env).sign_up_by_mail && !(await isVerified(env, user.id));
 }
 
 export async function acceptInvitation(env: Env, user: User, token: string): Promise<Membership> {
   const { row, slug, name } = await findOpen(env, token, user.email);
+  if (await mustVerifyToJoin(env, user)) {
+    throw new Problem(
+      "forbidden",
+      `Verify ${user.email} first: on the page /account, or with \`assay account verify\`.`,
+    );
+  }
   const org = new Org(env, row.orgId);
   const stillOpen = org.owns(invitations, eq(invitations.id, row.id), isOpen());
   const [, accepted] = await org.db.batch([

@@ -2,22 +2,21 @@ import { eq, lte } from "drizzle-orm";
 import { drizzle } from "drizzle-orm/d1";
 import { ACCOUNT_LIMITS } from "../../../core/accounts/limits.ts";
 import { digestOf } from "../../../core/encoding/digest.ts";
-import { randomText } from "../../../core/ids.ts";
 import { Problem } from "../../../core/problems.ts";
 import type { Caller } from "../../platform/access/authenticate.ts";
 import { members } from "../../platform/tables.ts";
-import { authFor } from "./auth.ts";
+import { newLinkToken } from "./link-tokens.ts";
 import { LOCAL_OWNER_PREFIX } from "./orgs.ts";
-import { keepCookies, sentBy, type Visit } from "./sign-in.ts";
 import { signInLinks, users } from "./tables.ts";
 import { noteViewer } from "./viewers.ts";
+import { startSession, type Visit } from "./visit.ts";
 
 /** A link that signs one browser in as the owner of a local home's org, and takes it to the path `next`. */
 export async function createSignInLink({ org, role }: Caller, origin: string, next: string): Promise<{ url: string }> {
   if (org.env.LOCAL !== "true" || (role !== null && role !== "owner")) {
     throw new Problem("forbidden", "Only a local server makes sign-in links, and only for its owner. Sign in instead.");
   }
-  const [token, now, userId] = [randomText(40), Date.now(), `${LOCAL_OWNER_PREFIX}${org.id}`];
+  const [token, now, userId] = [newLinkToken(), Date.now(), `${LOCAL_OWNER_PREFIX}${org.id}`];
   const owner = { id: userId, name: "Local owner", email: `${org.id}@local.invalid`, emailVerified: false };
   await org.db.batch([
     org.db
@@ -42,7 +41,6 @@ export async function useSignInLink(c: Visit, token: string): Promise<string> {
     .returning();
   if (!link || link.expiresAt <= Date.now())
     throw new Problem("gone", "This link is used up or too old. Make a new one.");
-  const { api } = await authFor(c.env, c.req.raw);
-  keepCookies(c, await api.startSession({ body: { userId: link.userId }, ...sentBy(c) }));
+  await startSession(c, { id: link.userId });
   return link.next;
 }

@@ -19,8 +19,9 @@ import { created, Routes } from "../../platform/http/routes.ts";
 import { acceptInvitation, previewInvitation } from "./invitations.ts";
 import { createSignInLink } from "./links.ts";
 import { createOrg } from "./orgs.ts";
+import { changePassword } from "./passwords.ts";
 import { signInMethods } from "./settings.ts";
-import { accountOf, changePassword, signIn, signOut, signUp, startGitHub } from "./sign-in.ts";
+import { accountOf, signIn, signOut, signUp, startGitHub } from "./sign-in.ts";
 
 const Next = closedObject({ next: LocalPath.default("/").describe("Where the browser goes once it is signed in.") });
 const ByToken = closedObject({ token: InvitationToken });
@@ -37,7 +38,7 @@ accountRoutes.router.openAPIRegistry.registerComponent("securitySchemes", "cooki
 
 accountRoutes.get("/auth/methods", "public", {
   id: "getSignInMethods",
-  summary: "Say whether sign-up is open, and whether GitHub sign-in is set up",
+  summary: "Say whether sign-up is open, and whether GitHub sign-in and mail are set up",
   reply: SignInMethods,
   handle: ({ env }) => signInMethods(env),
 });
@@ -98,7 +99,7 @@ accountRoutes.get("/account", "account", {
 
 accountRoutes.post("/account/password", "account", {
   id: "changePassword",
-  summary: "Change the password, and sign every other browser out",
+  summary: "Change the password. Other browsers and the keys of `assay login` end",
   body: ChangePassword,
   reply: Done,
   handle: ({ c, body }) => changePassword(c, body).then(() => ({})),

@@ -1,6 +1,7 @@
 import { drizzle } from "drizzle-orm/d1";
 import type { SignInMethods } from "../../../core/accounts/account.ts";
 import type { Env } from "../../platform/env.ts";
+import { hasMail } from "./mail.ts";
 import { users } from "./tables.ts";
 
 /** A local home has no use for other users. */
@@ -8,9 +9,12 @@ const signUpOf = (env: Env) => env.SIGN_UP?.trim().toLowerCase() || (env.LOCAL =
 
 /** Any word but "open" closes sign-up, so that a typo fails closed. */
 export function signInMethods(env: Env): SignInMethods {
+  const isOpen = signUpOf(env) === "open";
   return {
-    sign_up: signUpOf(env) === "open" ? "open" : "closed",
+    sign_up: isOpen ? "open" : "closed",
     github: Boolean(env.GITHUB_CLIENT_ID && env.GITHUB_CLIENT_SECRET),
+    mail: hasMail(env),
+    sign_up_by_mail: isOpen && hasMail(env),
   };
 }
 

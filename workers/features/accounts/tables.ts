@@ -76,6 +76,22 @@ export const signInLinks = sqliteTable("sign_in_links", {
   expiresAt: integer("expires_at").notNull(),
 });
 
+/** What a link allows for an address, which may have no account yet. */
+export const addressLinks = sqliteTable(
+  "address_links",
+  {
+    hash: text("hash").primaryKey(),
+    /** Also the first part of the link's path. */
+    purpose: text("purpose").notNull().$type<"password" | "verify">(),
+    email: text("email").notNull(),
+    /** False for one that the operator hands on, which shows nothing about the address. */
+    isMailed: integer("is_mailed", { mode: "boolean" }).notNull(),
+    next: text("next").notNull(),
+    expiresAt: integer("expires_at").notNull(),
+  },
+  (table) => [index("address_links_email").on(table.email), index("address_links_end").on(table.expiresAt)],
+);
+
 export const invitations = sqliteTable(
   "invitations",
   {

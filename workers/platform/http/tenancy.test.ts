@@ -25,7 +25,19 @@ const receiver = await startReceiver();
 afterAll(receiver.stop);
 
 /** All that may be called with no key. */
-const OPEN = ["listSigningKeys", "getSignInMethods", "signUp", "signIn", "startGitHubSignIn", "previewInvitation"];
+const OPEN = [
+  "listSigningKeys",
+  "getSignInMethods",
+  "signUp",
+  "signIn",
+  "startGitHubSignIn",
+  "previewInvitation",
+  "mailResetLink",
+  "mailSignUpLink",
+  "previewPasswordLink",
+  "setPassword",
+  "previewVerificationLink",
+];
 /** All but GETs that the scope read is enough for. */
 const HARMLESS = ["revokeOwnKey", "prepareAssignment", "callMcp"];
 /** What no role below admin reaches. */

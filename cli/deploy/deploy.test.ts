@@ -23,6 +23,10 @@ test("a dry run touches nothing, a deployment makes everything, and a rotation r
   const url = "https://assay.acme.workers.dev";
   expect(JSON.parse((await npm("--", "--json")).stdout)).toEqual({ dry_run: false, url });
   expect(state).toMatchObject({ databases: [{ name: "assay" }], buckets: ["assay"], crons: [{ cron: "* * * * *" }] });
+  expect(state.worker).toMatchObject({
+    compatibility_flags: expect.arrayContaining(["global_fetch_strictly_public"]),
+    observability: { redact_query_string: true, logs: { enabled: true, invocation_logs: false } },
+  });
   expect(state.worker.bindings).toContainEqual(
     expect.objectContaining({ name: "DB", database_id: state.databases[0].uuid }),
   );

@@ -5,7 +5,7 @@ import { LIMITS } from "../../core/limits.ts";
 import { Problem } from "../../core/problems.ts";
 import type { ByteRanges } from "../../core/tasks/archive-bytes.ts";
 import { ChunkStore } from "./chunks.ts";
-import { checkBlobSize, concatenated, fill, putChecked, type Range } from "./r2.ts";
+import { checkBlobSize, concatenated, fill, putChecked, type Range, removeObject } from "./r2.ts";
 
 export async function digestStream(stream: AsyncIterable<Uint8Array>): Promise<string> {
   const hash = createHash("sha256");
@@ -13,7 +13,7 @@ export async function digestStream(stream: AsyncIterable<Uint8Array>): Promise<s
   return `sha256:${hash.digest("hex")}`;
 }
 
-const PARTS = "uploads/";
+export const PARTS = "uploads/";
 
 /** Of uploads that were never joined. It looks at up to 1,000 parts a call. */
 export async function removePartsBefore(bucket: R2Bucket, time: number): Promise<void> {
@@ -48,7 +48,7 @@ export class BlobStore {
 
   /** Only for a caller that knows who else holds the same bytes. */
   async remove(digest: string): Promise<void> {
-    await this.#bucket.delete(this.#key(digest));
+    await removeObject(this.#bucket, this.#key(digest));
   }
 
   async get(digest: string, range?: Range): Promise<StoredBlob> {

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import type { Bytes } from "../../core/encoding/bytes.ts";
 import { hexOf } from "../../core/encoding/digest.ts";
 import { Problem } from "../../core/problems.ts";
-import { checkBlobSize, concatenated, notDigest, piecesOf, putChecked, type Range } from "./r2.ts";
+import { checkBlobSize, concatenated, notDigest, piecesOf, putChecked, type Range, removeObject } from "./r2.ts";
 
 type Index = { digest: string; size: number }[];
 
@@ -30,7 +30,7 @@ export class ChunkStore {
 
   /** Only for retention, which knows whether a blob lists it. */
   async remove(chunk: string): Promise<void> {
-    await this.#bucket.delete(this.#key(chunk));
+    await removeObject(this.#bucket, this.#key(chunk));
   }
 
   put(chunk: string, body: ReadableStream | Bytes): Promise<void> {

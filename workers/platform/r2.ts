@@ -26,6 +26,19 @@ export async function putChecked(bucket: R2Bucket, key: string, digest: string, 
   }
 }
 
+/** While a backup is under way the marker is there, and what is removed first moves under the prefix. */
+export const SET_ASIDE = { marker: "backup/under-way", prefix: "backup/removed/" };
+
+/** The one way to delete what a row has named. The rows in a backup that is under way may name it still. */
+export async function removeObject(bucket: R2Bucket, key: string): Promise<void> {
+  const object = (await bucket.head(SET_ASIDE.marker)) && (await bucket.get(key));
+  if (object) {
+    const { body, httpMetadata, customMetadata } = object;
+    await bucket.put(SET_ASIDE.prefix + key, body, { httpMetadata, customMetadata });
+  }
+  await bucket.delete(key);
+}
+
 /** A local R2 shares workerd's one thread, which reads no socket while it has bytes to move. */
 const pause = () => scheduler.wait(1);
 

@@ -103,7 +103,8 @@ export async function seed({ owner }: { owner: Person }): Promise<string[]> {
     await send(`/sessions/${id}/turns`, { text: `${MARKUP}\n${edit}` });
     await send(`/sessions/${id}/turns`, { text: script({ run: `echo ${MARKUP}` }) });
     await until(`/sessions/${id}`, ({ status }) => status === "waiting");
-    return ["/sessions", "/sessions/new", `/sessions/${id}`, `/sessions/${id}/diff`, `/sessions/${id}/commands?turn=1`];
+    const tabs = ["", "/diff", "/turns", "/commands?turn=1", "/approvals", "/setup"];
+    return ["/sessions", "/sessions/new", ...tabs.map((tab) => `/sessions/${id}${tab}`)];
   }
 
   /** A loop needs grants, so it brings a runner of its own. */

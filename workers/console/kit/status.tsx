@@ -5,7 +5,7 @@ const WORDS: [Tone, string][] = [
     "good",
     "active accepted approved better completed connected delivered done finished pass passed pushed merged ready scored sent",
   ],
-  ["good", "settled"],
+  ["good", "cached prepared settled"],
   ["bad", "blocked denied error fail failed refused vetoed worse"],
   ["warn", "backing_off incomplete interrupted needs_approval no_verdict not_checked past_due rate_limited"],
   ["warn", "partial stale stopped waiting warning"],

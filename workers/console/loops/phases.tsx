@@ -1,9 +1,17 @@
-import type { Claim, Gate, Loop, Phase } from "../../../core/loops/loop.ts";
+import { plural } from "../../../core/encoding/text.ts";
+import type { Claim, Gate, GateCheck, Loop, LoopAgent, Phase } from "../../../core/loops/loop.ts";
 import { Can, Link, Press, path, Status, Table, Time } from "../kit/index.ts";
 
 export function Commit({ id }: { id: string }) {
   return <code title={id}>{id.slice(0, 8)}</code>;
 }
+
+export function sessionIdOf({ agents }: Loop, role: LoopAgent["role"]): string | null {
+  return agents.find((agent) => agent.role === role)?.session_id ?? null;
+}
+
+/** A check that could not run left nothing to sign. */
+export const isSigned = ({ status }: Pick<GateCheck, "status">) => status === "passed" || status === "failed";
 
 /** A claim is often an empty commit. These are the work that it speaks of. */
 export function Changes({ changes = [], isShort = false }: Pick<Claim, "changes"> & { isShort?: boolean }) {
@@ -26,7 +34,8 @@ export function Changes({ changes = [], isShort = false }: Pick<Claim, "changes"
   );
 }
 
-function Gates({ loop, gates }: { loop: string; gates: Gate[] }) {
+function Gates({ loop, gates }: { loop: Loop; gates: Gate[] }) {
+  const adversary = sessionIdOf(loop, "adversary");
   const none = <span class="muted">-</span>;
   return (
     <Table
@@ -68,7 +77,14 @@ function Gates({ loop, gates }: { loop: string; gates: Gate[] }) {
               ) : (
                 none
               )}
-              {veto && <small class="brief">{veto.subject}</small>}
+              {[verdict?.result === "FAIL" && verdict, veto].map(
+                (remark) =>
+                  remark && (
+                    <small class="brief">
+                      <Link to={path`/sessions/${adversary ?? ""}`}>{remark.subject}</Link>
+                    </small>
+                  ),
+              )}
             </>
           ),
         },
@@ -77,15 +93,39 @@ function Gates({ loop, gates }: { loop: string; gates: Gate[] }) {
           cell: ({ check }) => {
             if (!check) return none;
             const badge = <Status of={check.status} />;
-            return check.status === "running" ? (
-              badge
-            ) : (
-              <Link to={path`/loops/${loop}/checks/${check.number}`}>{badge}</Link>
-            );
+            return isSigned(check) ? <Link to={path`/loops/${loop.id}/checks/${check.number}`}>{badge}</Link> : badge;
           },
+          note: ({ check }) => check?.status === "no_verdict" && <span class="brief">{check.detail}</span>,
         },
       ]}
     />
+  );
+}
+
+/** Its name and its question say what is lost. */
+function SetPhase({ loop, id }: { loop: Loop; id: string }) {
+  const at = loop.phases.findIndex((phase) => phase.id === id);
+  const passes = loop.phases
+    .slice(at)
+    .flatMap(({ gates }) => gates.filter(({ verdict }) => verdict?.result === "PASS"));
+  const skipped = loop.phases.slice(0, at).filter(({ status }) => status === "active" || status === "pending");
+  const isBack = passes.length > 0 || loop.phases[at]?.status !== "pending";
+  const name = isBack ? `Reopen ${id}` : `Skip to ${id}`;
+  const losses = [
+    passes.length > 0 &&
+      `That wipes the passes of ${plural(passes.length, "gate")} in it and after it, which must be earned again.`,
+    skipped.length > 0 && `${skipped.map((phase) => phase.id).join(", ")} will be left unfinished.`,
+    loop.status === "finished" && "The loop will no longer be finished.",
+    loop.status === "running" && "Turns under way are cancelled.",
+  ];
+  return (
+    <Press
+      action={path`/loops/${loop.id}/phase/${id}`}
+      kind="danger"
+      confirm={[`${name}?`, ...losses].filter(Boolean).join(" ")}
+    >
+      {name}
+    </Press>
   );
 }
 
@@ -107,7 +147,7 @@ export function PhaseCard({ loop, phase: { id, status, plan, gates, blockers, do
         <Status of={status === "active" ? "current" : status === "pending" ? "to come" : status} />
       </summary>
       <div class="stack">
-        <Gates loop={loop.id} gates={gates} />
+        <Gates loop={loop} gates={gates} />
         {blockers.length > 0 && (
           <ul class="blockers" aria-label="What keeps it from advancing">
             {blockers.map((sentence) => (
@@ -122,12 +162,7 @@ export function PhaseCard({ loop, phase: { id, status, plan, gates, blockers, do
         )}
         {status !== "active" && (
           <Can scope="write">
-            <Press
-              action={path`/loops/${loop.id}/phase/${id}`}
-              confirm={`Make ${id} the current phase? Unfinished phases before it are skipped.`}
-            >
-              Go to this phase
-            </Press>
+            <SetPhase loop={loop} id={id} />
           </Can>
         )}
       </div>

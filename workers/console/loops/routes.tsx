@@ -1,11 +1,13 @@
 import { z } from "zod";
 import { plural } from "../../../core/encoding/text.ts";
-import { type LoopAgent, type LoopSummary, SetPhase } from "../../../core/loops/loop.ts";
+import { type Loop, type LoopAgent, type LoopSummary, SetPhase } from "../../../core/loops/loop.ts";
 import { PageQuery } from "../../../core/pages.ts";
 import { formatAmount } from "../../../core/reports/numbers.ts";
 import { loopOf } from "../../features/loops/commands.ts";
+import { objectionToResult } from "../../features/loops/push.ts";
 import { listLoops } from "../../features/loops/rows.ts";
 import { pushesOf } from "../../features/pushes/commands.ts";
+import { latestSetup } from "../../features/sessions/setup.ts";
 import {
   Badge,
   Can,
@@ -28,10 +30,12 @@ import {
 } from "../kit/index.ts";
 import { parse, queryOf } from "../page/input.ts";
 import { Pages } from "../page/pages.ts";
-import { PushCard } from "../pushes/card.tsx";
+import { type Offer, PushCard, pushRequestOf } from "../pushes/card.tsx";
 import { runnerNotice } from "../runners/notice.tsx";
 import { costOf } from "../sessions/list.tsx";
-import { Commit, PhaseCard } from "./phases.tsx";
+import { SetupCard } from "../sessions/setup.tsx";
+import { Commit, PhaseCard, sessionIdOf } from "./phases.tsx";
+import { Result } from "./result.tsx";
 import { isDecisive, Timeline } from "./timeline.tsx";
 
 export const loopPages = new Pages();
@@ -104,14 +108,24 @@ function Agents({ agents }: { agents: LoopAgent[] }) {
   );
 }
 
+function pushOfferOf(loop: Loop): Offer | string | null {
+  const { id, status, result, source: remote } = loop;
+  if (status !== "finished" || !result) return null;
+  return (
+    objectionToResult(result) ?? { remote, action: path`/loops/${id}/push`, command: `assay loop push --id ${id}` }
+  );
+}
+
 loopPages.page(["read"], "/loops/:id", async (c) => {
   const [{ org }, { cursor, all }] = [c.var, queryOf(c, PageQuery.extend({ all: z.literal("true").optional() }))];
   const loop = await loopOf(org, c.req.param("id")).read();
   const { id, status, stop, limits, head, report } = loop;
-  const [{ items, next_cursor }, notice, push] = await Promise.all([
+  const builder = sessionIdOf(loop, "builder");
+  const [{ items, next_cursor }, notice, push, setup] = await Promise.all([
     loopOf(org, id).events({ cursor, limit: all ? 100 : 300 }, { newestFirst: true }),
     loop.is_busy && runnerNotice(c, loop.pool),
     pushesOf(org, id).read(),
+    builder ? latestSetup(org, builder) : null,
   ]);
   const at = path`/loops/${id}`;
   return {
@@ -123,7 +137,11 @@ loopPages.page(["read"], "/loops/:id", async (c) => {
     actions: (
       <Can scope="write">
         {status === "running" && (
-          <Press action={`${at}/stop`} kind="danger">
+          <Press
+            action={`${at}/stop`}
+            kind="danger"
+            confirm="Stop this loop? Turns under way are cancelled. Its passes and its work stay, and it can be resumed."
+          >
             Stop
           </Press>
         )}
@@ -180,16 +198,14 @@ loopPages.page(["read"], "/loops/:id", async (c) => {
                   { label: "Everything", to: `${at}?all=true`, current: Boolean(all) },
                 ]}
               />
-              <Timeline loop={id} events={all ? items : items.filter(isDecisive)} />
+              <Timeline loop={loop} events={all ? items : items.filter(isDecisive)} />
               <Pager next={next_cursor} />
             </Section>
           </div>
           <div class="aside">
-            <PushCard
-              push={push}
-              head={loop.result?.commit ?? null}
-              command={loop.result?.bundle ? `assay loop push --id ${id} --pull-request` : null}
-            />
+            <Result loop={loop} />
+            <PushCard push={push} head={loop.result?.commit ?? null} offer={pushOfferOf(loop)} />
+            <SetupCard turn={setup} />
             <Section title="Agents">
               <Agents agents={loop.agents} />
             </Section>
@@ -199,12 +215,6 @@ loopPages.page(["read"], "/loops/:id", async (c) => {
                   Source: <code>{loop.source}</code>,
                   Branch: <code>{loop.branch}</code>,
                   Head: head && <Commit id={head} />,
-                  Result: loop.result && (
-                    <>
-                      <code>{loop.result.branch}</code> at <Commit id={loop.result.commit} />{" "}
-                      {loop.result.check && <Status of={loop.result.check.status} />}
-                    </>
-                  ),
                 }}
               />
             </Section>
@@ -260,6 +270,11 @@ loopPages.action(["write"], "/loops/:id/stop", "stopLoop", async (c) => {
 loopPages.action(["write"], "/loops/:id/resume", "resumeLoop", async (c) => {
   await loopOf(c.var.org, c.req.param("id")).resume(c.var.actor);
   return { notice: "Resumed." };
+});
+
+loopPages.action(["write"], "/loops/:id/push", "pushLoop", async (c, input) => {
+  const { remote, branch, head } = await loopOf(c.var.org, c.req.param("id")).push(pushRequestOf(input));
+  return { details: { remote, branch, head } };
 });
 
 loopPages.action(["write"], "/loops/:id/phase/:phase", "setLoopPhase", async (c) => {

@@ -1,6 +1,7 @@
 import type { LoopEvent } from "../../../core/loops/events.ts";
+import type { Loop } from "../../../core/loops/loop.ts";
 import { Empty, Link, path, Time, type Tone, toneOf } from "../kit/index.ts";
-import { Changes, Commit } from "./phases.tsx";
+import { Changes, Commit, isSigned } from "./phases.tsx";
 
 /** What decides a phase, as against the comings and goings of agents. */
 export function isDecisive(event: LoopEvent): boolean {
@@ -30,7 +31,14 @@ function toneOfEvent(event: LoopEvent): Tone {
   }
 }
 
-export function Timeline({ loop, events }: { loop: string; events: LoopEvent[] }) {
+/** Where the agent that did it says why. */
+function Transcript({ loop, event }: { loop: Loop; event: LoopEvent }) {
+  const agent = "agent" in event ? loop.agents.find(({ name }) => name === event.agent) : undefined;
+  const session = "session_id" in event ? event.session_id : agent?.session_id;
+  return session ? <Link to={path`/sessions/${session}`}>transcript</Link> : null;
+}
+
+export function Timeline({ loop, events }: { loop: Loop; events: LoopEvent[] }) {
   if (events.length === 0) return <Empty title="Nothing has been claimed or judged" />;
   return (
     <ol class="timeline">
@@ -43,9 +51,9 @@ export function Timeline({ loop, events }: { loop: string; events: LoopEvent[] }
             {event.phase && <span>phase {event.phase}</span>}
             {"commit" in event && event.commit && <Commit id={event.commit} />}
             {event.type === "claim" && <Changes changes={event.changes} />}
-            {"session_id" in event && <Link to={path`/sessions/${event.session_id}`}>transcript</Link>}
-            {event.type === "check" && event.status !== "running" && (
-              <Link to={path`/loops/${loop}/checks/${event.number}`}>output</Link>
+            <Transcript loop={loop} event={event} />
+            {event.type === "check" && isSigned(event) && (
+              <Link to={path`/loops/${loop.id}/checks/${event.number}`}>output</Link>
             )}
           </small>
         </li>

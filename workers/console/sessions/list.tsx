@@ -1,8 +1,9 @@
+import { z } from "zod";
 import { CreateSession } from "../../../core/assignments/requests.ts";
 import { clip } from "../../../core/encoding/text.ts";
 import { PageQuery } from "../../../core/pages.ts";
 import { formatAmount } from "../../../core/reports/numbers.ts";
-import { SessionStatus } from "../../../core/sessions/session.ts";
+import { hasFailed, SessionStatus, standingOf } from "../../../core/sessions/session.ts";
 import type { Usage } from "../../../core/trials/record.ts";
 import { createSession } from "../../features/assignments/commands.ts";
 import { models, repositories } from "../../features/presets/presets.ts";
@@ -28,10 +29,11 @@ import { parse, queryOf } from "../page/input.ts";
 import { Pages } from "../page/pages.ts";
 import { ALL } from "../projects/choice.tsx";
 import { runnerNotice } from "../runners/notice.tsx";
+import { CheckBadge } from "./verdict.tsx";
 
 export const sessionListPages = new Pages();
 
-const isBusy = ({ status }: { status: SessionStatus }) => status !== "idle" && status !== "closed";
+export const isBusy = ({ status }: { status: SessionStatus }) => status !== "idle" && status !== "closed";
 
 export function costOf({ model_calls, cost_usd }: Usage): string {
   return model_calls === 0 ? "no model calls" : formatAmount("cost_usd", cost_usd);
@@ -42,15 +44,21 @@ const TABS = [
   ["Waiting for approval", "waiting"],
   ["Running", "running"],
   ["Queued", "queued"],
+  ["Failed", "failed"],
   ["Idle", "idle"],
   ["Closed", "closed"],
 ] as const;
 
 sessionListPages.page(["read"], "/sessions", async (c) => {
-  const query = queryOf(c, PageQuery.extend({ status: SessionStatus.optional() }));
-  const page = await listSessions(c.var.org, query);
+  const query = queryOf(c, PageQuery.extend({ status: z.enum([...SessionStatus.options, "failed"]).optional() }));
+  const [isFailed, isIdle] = [query.status === "failed", query.status === "idle"];
+  const page = await listSessions(c.var.org, {
+    ...query,
+    status: query.status === "failed" ? "idle" : query.status,
+    hasFailed: isFailed || isIdle ? isFailed : undefined,
+  });
   const empty = query.status ? (
-    <Empty title={`No session is ${query.status}`} />
+    <Empty title={`No session ${isFailed ? "has" : "is"} ${query.status}`} />
   ) : (
     <Empty title="No sessions yet">
       <p>Start one here, or submit an assignment. Its receipt links to its page.</p>
@@ -82,8 +90,15 @@ sessionListPages.page(["read"], "/sessions", async (c) => {
               cell: ({ id, title }) => <Link to={path`/sessions/${id}`}>{clip(title, 90) || id}</Link>,
               brief: ({ agent, model_id }) => `${agent.display_name} · ${model_id}`,
             },
-            { head: "Status", cell: ({ status }) => <Status of={status} /> },
-            { head: "Contract", cell: ({ verdict }) => <Status of={verdict} /> },
+            {
+              head: "Status",
+              cell: (session) => <Status of={standingOf(session)} />,
+              note: ({ last_turn }) => last_turn?.failure?.category.replaceAll("_", " "),
+            },
+            {
+              head: "Contract",
+              cell: (session) => <CheckBadge verdict={session.verdict} isUnfinished={hasFailed(session)} />,
+            },
             { head: "Repository", cell: ({ repository_id }) => <span class="nowrap">{repository_id}</span> },
             { head: "Turns", number: true, cell: ({ turns }) => turns },
             { head: "Cost", number: true, cell: ({ usage }) => costOf(usage) },

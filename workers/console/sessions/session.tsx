@@ -1,14 +1,11 @@
-import type { Child } from "hono/jsx";
 import { z } from "zod";
-import { clip } from "../../../core/encoding/text.ts";
+import { PageQuery } from "../../../core/pages.ts";
 import { Problem } from "../../../core/problems.ts";
-import { formatAmount } from "../../../core/reports/numbers.ts";
 import { SESSION_LIMITS } from "../../../core/sessions/limits.ts";
 import { TURN_FILES } from "../../../core/sessions/record.ts";
-import { type Session, type Turn } from "../../../core/sessions/session.ts";
-import { pushesOf } from "../../features/pushes/commands.ts";
 import { requestApproval, sendPrompt, sessionOf } from "../../features/sessions/commands.ts";
 import { AnswerRequest, Cursor, SendPrompt } from "../../features/sessions/requests.ts";
+import { latestSetup } from "../../features/sessions/setup.ts";
 import { findPatch, readDiff } from "../../features/sessions/work.ts";
 import { audit } from "../../platform/access/audit.ts";
 import { download } from "../../platform/http/router.ts";
@@ -17,167 +14,31 @@ import {
   ButtonLink,
   Can,
   Code,
-  Command,
   Diff,
   Empty,
-  Facts,
-  Filters,
   Form,
   Link,
   Notice,
-  Press,
+  Pager,
   path,
   Section,
-  Select,
-  Status,
-  Tabs,
   TextArea,
 } from "../kit/index.ts";
 import { parse, queryOf } from "../page/input.ts";
-import type { View } from "../page/layout.tsx";
-import { type PageContext, Pages } from "../page/pages.ts";
-import { PushCard } from "../pushes/card.tsx";
-import { runnerNotice } from "../runners/notice.tsx";
-import { costOf } from "./list.tsx";
+import { Pages } from "../page/pages.ts";
+import { pushRequestOf } from "../pushes/card.tsx";
+import { sessionView, TurnPicker } from "./frame.tsx";
+import { Settled } from "./requests.tsx";
+import { SetupOf } from "./setup.tsx";
 import { Transcript } from "./transcript.tsx";
-import { Pending, Verdict } from "./verdict.tsx";
+import { Turns } from "./turns.tsx";
+import { Findings } from "./verdict.tsx";
 
 const SHOWN_EVENTS = 1000;
-const RECENT_TURNS = 100;
+const SHOWN_REQUESTS = 10;
 const OfTurn = z.object({ turn: z.string().max(100).optional() });
 
 export const sessionPages = new Pages();
-
-function About({ session: { agent, usage, head, ticket_url, ...session } }: { session: Session }) {
-  return (
-    <Section title="Session">
-      <Facts
-        of={{
-          Agent: agent.display_name,
-          Model: session.model_id === session.brain ? session.brain : `${session.model_id} (${session.brain})`,
-          Repository: session.repository_id,
-          Branch: <code>{session.branch}</code>,
-          Head: head && <code title={head}>{head.slice(0, 8)}</code>,
-          Ticket:
-            ticket_url &&
-            (/^https?:/i.test(ticket_url) ? (
-              <a href={ticket_url} rel="noreferrer">
-                {ticket_url}
-              </a>
-            ) : (
-              ticket_url
-            )),
-          Time: formatAmount("duration_ms", session.duration_ms),
-          Tokens: usage.model_calls === 0 ? null : formatAmount("tokens", usage.tokens),
-          Cost: costOf(usage),
-        }}
-      />
-      {session.bundle && <Command text={`assay session fetch ${session.id}`} />}
-    </Section>
-  );
-}
-
-function OpenTurns({ turns }: { turns: Turn[] }) {
-  return (
-    <ul class="lines" id="open-turns" aria-label="Turns under way">
-      {turns.map(({ id, session_id, number, title, status }) => (
-        <li class="row" id={`turn-${number}`}>
-          <Status of={status} />
-          <span>
-            Turn {number}: {clip(title, 80)}
-          </span>
-          <Can scope="write">
-            <Press action={path`/sessions/${session_id}/turns/${id}/cancel`}>Cancel turn {number}</Press>
-          </Can>
-        </li>
-      ))}
-    </ul>
-  );
-}
-
-/** What every tab of a session has around it. */
-async function sessionView(
-  c: PageContext,
-  tab: string,
-  draw: (session: Session, turns: Turn[]) => Promise<Child>,
-): Promise<View> {
-  const { org } = c.var;
-  const session = await sessionOf(org, c.req.param("id") ?? "").read();
-  const { id, status, last_turn } = session;
-  const cursor = String(Math.max(session.turns - RECENT_TURNS, 0));
-  const { items: turns } = await sessionOf(org, id).turns({ cursor, limit: RECENT_TURNS });
-  const checked = turns.findLast(({ verdict }) => verdict !== null);
-  const [main, notice, verdict, push] = await Promise.all([
-    draw(session, turns),
-    status === "queued" && runnerNotice(c, session.pool),
-    checked ? sessionOf(org, id).result(checked.id) : null,
-    pushesOf(org, id).read(),
-  ]);
-  const at = path`/sessions/${id}`;
-  const mayPush = session.verdict === "pass" && session.bundle !== null && !session.owner;
-  // A request can outlive its turn.
-  const open = turns.filter(
-    (turn) => turn.ended_at === null || session.pending_requests.some(({ turn_id }) => turn_id === turn.id),
-  );
-  return {
-    title: clip(session.title, 120) || "Session",
-    badge: <Status of={status} />,
-    crumbs: [["Sessions", "/sessions"]],
-    lead: <code>{id}</code>,
-    // A prompt may come from elsewhere at any time.
-    live: status !== "closed" || push?.status === "pending",
-    actions: status !== "closed" && (
-      <Can scope="write">
-        <Press
-          action={`${at}/close`}
-          kind="danger"
-          confirm="Close this session? It takes no more prompts. Its work stays."
-        >
-          Close session
-        </Press>
-      </Can>
-    ),
-    body: (
-      <>
-        {notice}
-        {last_turn?.failure && (
-          <Notice
-            id="failure"
-            tone="warn"
-            title={`Turn ${last_turn.number} ${last_turn.status}: ${last_turn.failure.category.replaceAll("_", " ")}`}
-          >
-            {last_turn.failure.cause}
-          </Notice>
-        )}
-        {open.length > 0 && <OpenTurns turns={open} />}
-        {session.pending_requests.map((request) => (
-          <Pending request={request} />
-        ))}
-        <div class="split" id="session">
-          <div class="stack">
-            <Tabs
-              label="Session"
-              tabs={[
-                { label: "Transcript", to: at, current: tab === "" },
-                { label: "Diff", to: `${at}/diff`, current: tab === "diff" },
-              ]}
-            />
-            {main}
-          </div>
-          <div class="aside">
-            <Verdict turn={verdict} mayAsk={status === "idle" && !session.owner} />
-            <PushCard
-              push={push}
-              head={session.head}
-              command={mayPush ? `assay session push ${id} --pull-request` : null}
-            />
-            <About session={session} />
-          </div>
-        </div>
-      </>
-    ),
-  };
-}
 
 sessionPages.page(["read"], "/sessions/:id", (c) =>
   sessionView(c, "", async ({ id, status, owner }) => {
@@ -220,21 +81,15 @@ sessionPages.page(["read"], "/sessions/:id", (c) =>
 );
 
 sessionPages.page(["read"], "/sessions/:id/diff", (c) =>
-  sessionView(c, "diff", async ({ id }, turns) => {
+  sessionView(c, "/diff", async ({ id }, turns) => {
     const { turn } = queryOf(c, OfTurn);
     const found = await readDiff(c.var.org, id, turn).catch((error: unknown) => {
       if (error instanceof Problem && (error.code === "not_finished" || error.code === "too_large")) return error;
       throw error;
     });
-    const options = turns.map(({ number, title }) => ({
-      value: String(number),
-      label: `Turn ${number}: ${clip(title, 40)}`,
-    }));
     return (
       <>
-        <Filters submit="Show">
-          <Select name="turn" label="Changes of" options={[{ value: "", label: "The whole branch" }, ...options]} />
-        </Filters>
+        <TurnPicker label="Changes of" any="The whole branch" turns={turns} />
         {found instanceof Problem ? (
           <Empty title="No diff to show">{found.message}</Empty>
         ) : (
@@ -249,16 +104,70 @@ sessionPages.page(["read"], "/sessions/:id/diff", (c) =>
   }),
 );
 
+sessionPages.page(["read"], "/sessions/:id/turns", (c) =>
+  sessionView(c, "/turns", async ({ id }) => (
+    <Turns page={await sessionOf(c.var.org, id).turns(queryOf(c, PageQuery))} />
+  )),
+);
+
+const LOGS = { [TURN_FILES.commandLog]: "The contract's commands", [TURN_FILES.agentLog]: "The agent's own output" };
+
 sessionPages.page(["read"], "/sessions/:id/commands", (c) =>
-  sessionView(c, "commands", async ({ id }) => {
-    const { number, artifacts } = await sessionOf(c.var.org, id).result(queryOf(c, OfTurn).turn ?? "latest");
-    const log = artifacts.find(({ name }) => name === TURN_FILES.commandLog);
-    if (!log?.size) return <Empty title="The contract's commands printed nothing" />;
-    const text = await c.var.org.blobs.tail(log);
+  sessionView(c, "/turns", async ({ id }, turns) => {
+    const { number, failure, check, artifacts } = await sessionOf(c.var.org, id).result(
+      queryOf(c, OfTurn).turn ?? "latest",
+    );
+    const logs = Object.entries(LOGS).flatMap(([file, title]) =>
+      artifacts
+        .filter(({ name, size }) => name === file && size > 0)
+        .map(async (log) => (
+          <Section title={`${title}, in turn ${number}`}>
+            <Code text={await c.var.org.blobs.tail(log)} label={title} />
+          </Section>
+        )),
+    );
     return (
-      <Section title={`The contract's commands, after turn ${number}`}>
-        <Code text={text} label="Output" />
-      </Section>
+      <>
+        <TurnPicker label="Logs of" any="The latest turn" turns={turns} />
+        {failure && number < (turns.at(-1)?.number ?? 0) && <Notice tone="warn">{failure.cause}</Notice>}
+        {check && <Findings check={check} />}
+        {logs.length > 0 ? await Promise.all(logs) : <Empty title={`Turn ${number} left no log`} />}
+      </>
+    );
+  }),
+);
+
+sessionPages.page(["read"], "/sessions/:id/approvals", (c) =>
+  sessionView(c, "/approvals", async ({ id }) => {
+    const { items, next_cursor } = await sessionOf(c.var.org, id).requests({
+      ...queryOf(c, PageQuery),
+      limit: SHOWN_REQUESTS,
+    });
+    const settled = items.filter(({ status }) => status !== "pending");
+    return (
+      <>
+        {settled.length === 0 && (
+          <Empty title="No request has been answered" hint="Each shows here with all that it covered." />
+        )}
+        {settled.map((request) => (
+          <Settled request={request} />
+        ))}
+        <Pager next={next_cursor} />
+      </>
+    );
+  }),
+);
+
+sessionPages.page(["read"], "/sessions/:id/setup", (c) =>
+  sessionView(c, "/setup", async ({ id }, turns) => {
+    const [{ org }, { turn }] = [c.var, queryOf(c, OfTurn)];
+    const started = turns.filter(({ started_at }) => started_at !== null);
+    const shown = await (turn ? sessionOf(org, id).result(turn) : latestSetup(org, id, started.at(-1)?.id));
+    return (
+      <>
+        <TurnPicker label="Set-up of" any="The latest turn" turns={started} />
+        <SetupOf turn={shown} />
+      </>
     );
   }),
 );
@@ -293,7 +202,12 @@ sessionPages.action(["write"], "/sessions/:id/requests/:request", false, async (
 sessionPages.action(["write"], "/sessions/:id/turns/:turn/cancel", "cancelTurn", async (c) => {
   const turn = await sessionOf(c.var.org, c.req.param("id")).cancel(c.var.actor, c.req.param("turn"));
   const state = turn?.status === "running" ? "being cancelled" : turn?.status;
-  return { notice: `Turn ${turn?.number} is ${state}. Its work so far is kept.` };
+  return { notice: `Turn ${turn?.number} is ${state}.${turn?.started_at ? " Its work so far is kept." : ""}` };
+});
+
+sessionPages.action(["write"], "/sessions/:id/push", "pushSession", async (c, input) => {
+  const { remote, branch, head } = await sessionOf(c.var.org, c.req.param("id")).push(pushRequestOf(input));
+  return { details: { remote, branch, head } };
 });
 
 sessionPages.action(["write"], "/sessions/:id/close", "closeSession", async (c) => {

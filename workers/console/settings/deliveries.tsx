@@ -1,6 +1,14 @@
 import { plural } from "../../../core/encoding/text.ts";
+import { Problem } from "../../../core/problems.ts";
 import { type Attempt, type Delivery, DeliveryQuery, WEBHOOK_LIMITS } from "../../../core/webhooks/webhook.ts";
-import { getDelivery, listDeliveries, redeliver, redeliverAll, sendTest } from "../../features/webhooks/deliveries.ts";
+import {
+  getDelivery,
+  hasUndelivered,
+  listDeliveries,
+  redeliver,
+  redeliverAll,
+  sendTest,
+} from "../../features/webhooks/deliveries.ts";
 import { findWebhook, toWebhook } from "../../features/webhooks/endpoints.ts";
 import {
   Button,
@@ -85,7 +93,7 @@ deliveryPages.page(["admin"], WEBHOOK, async (c) => {
           hint={`Of the last ${WEBHOOK_LIMITS.logDays} days. An event keeps its id when it is sent again.`}
           actions={
             enabled &&
-            page.items.some(({ status }) => status !== "delivered") && (
+            (await hasUndelivered(c.var.org, id)) && (
               <Press action={`${at}/redeliver`}>Redeliver all that have not arrived</Press>
             )
           }
@@ -202,9 +210,11 @@ deliveryPages.action(["admin"], `${WEBHOOK}/test`, "testWebhook", async (c) => (
   notice: "A test event is on its way.",
 }));
 
-deliveryPages.action(["admin"], `${WEBHOOK}/redeliver`, "redeliverWebhookEvents", async (c) => ({
-  notice: `Sending ${plural(await redeliverAll(c.var.org, c.req.param("id")), "event")} again.`,
-}));
+deliveryPages.action(["admin"], `${WEBHOOK}/redeliver`, "redeliverWebhookEvents", async (c) => {
+  const count = await redeliverAll(c.var.org, c.req.param("id"));
+  if (count === 0) throw new Problem("conflict", "There is nothing to send: every event has arrived meanwhile.");
+  return { notice: `Sending ${plural(count, "event")} again.` };
+});
 
 deliveryPages.action(["admin"], `${WEBHOOK}/deliveries/:event_id/redeliver`, "redeliverWebhookEvent", async (c) => {
   const { id, type } = await redeliver(c.var.org, c.req.param("id"), c.req.param("event_id"));

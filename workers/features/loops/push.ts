@@ -1,8 +1,19 @@
-import type { Loop } from "../../../core/loops/loop.ts";
+import type { Loop, LoopResult } from "../../../core/loops/loop.ts";
 import type { LoopSpec } from "../../../core/loops/spec.ts";
 import { Problem } from "../../../core/problems.ts";
 import type { Offer } from "../../../core/pushes/job.ts";
 import { excerptOf } from "../../../core/pushes/offer.ts";
+
+/** Why the contract keeps a result from being pushed, or null. */
+export function objectionToResult({ check, commands }: LoopResult): string | null {
+  const breach = check?.findings.find(({ outcome }) => outcome === "blocked");
+  if (breach?.rule === "secret") return `It holds a secret: ${breach.path}: ${breach.detail}.`;
+  if (breach) return `It breaks the contract: ${breach.path}: ${breach.detail}.`;
+  const unmet = commands.find((each) => each.status !== "passed");
+  if (!unmet) return null;
+  const how = unmet.status === "failed" ? "fails on it" : "has no verdict, for a set-up error";
+  return `The contract's command "${unmet.name}" ${how}. Add a phase with it as a gate, then: assay loop up`;
+}
 
 /** A loop's result, if it may be pushed, and the branch that it has in the loop's repository. */
 export function offerOf(spec: LoopSpec, { id, name, status, result, phases }: Loop): { offer: Offer; branch: string } {
@@ -10,14 +21,8 @@ export function offerOf(spec: LoopSpec, { id, name, status, result, phases }: Lo
   if (status === "running") throw new Problem("not_finished", `${name} is running. Wait for it: assay loop up --wait`);
   if (status !== "finished" || !result) throw refuse("It has no result yet. Resume it: assay loop up");
   const { base, commit, tree, bundle, check, commands, commits, branch } = result;
-  const breach = check?.findings.find(({ outcome }) => outcome === "blocked");
-  if (breach?.rule === "secret") throw refuse(`It holds a secret: ${breach.path}: ${breach.detail}.`);
-  if (breach) throw refuse(`It breaks the contract: ${breach.path}: ${breach.detail}.`);
-  const unmet = commands.find((each) => each.status !== "passed");
-  if (unmet) {
-    const how = unmet.status === "failed" ? "fails on it" : "has no verdict, for a set-up error";
-    throw refuse(`The contract's command "${unmet.name}" ${how}. Add a phase with it as a gate, then: assay loop up`);
-  }
+  const objection = objectionToResult(result);
+  if (objection !== null) throw refuse(objection);
   if (!bundle) throw refuse("It changes nothing.");
   const last = phases.at(-1);
   if (!last?.done) throw refuse(`Its last phase, ${last?.id}, has not passed its gates.`);

@@ -1,7 +1,7 @@
-import { and, eq, gt, inArray, lt, notLike, type SQL } from "drizzle-orm";
+import { and, eq, gt, inArray, lt, notInArray, notLike, type SQL, sql } from "drizzle-orm";
 import type { Page, PageQuery } from "../../../core/pages.ts";
 import { SESSION_LIMITS } from "../../../core/sessions/limits.ts";
-import type { SessionStatus, SessionSummary } from "../../../core/sessions/session.ts";
+import { FAILED_STATUSES, type SessionStatus, type SessionSummary } from "../../../core/sessions/session.ts";
 import type { Counted } from "../../platform/access/room.ts";
 import type { Org } from "../../platform/org.ts";
 import { agentSessions } from "./tables.ts";
@@ -29,14 +29,18 @@ export async function writeRow(org: Org, summary: SessionSummary, version: numbe
 export interface SessionQuery extends PageQuery {
   status?: SessionStatus | undefined;
   repository_id?: string | undefined;
+  /** As `hasFailed` says. */
+  hasFailed?: boolean | undefined;
 }
 
 /** Newest first. */
 export function listSessions(org: Org, query: SessionQuery): Promise<Page<SessionSummary>> {
-  const { status, repository_id } = query;
+  const { status, repository_id, hasFailed } = query;
+  const lastTurn = sql`coalesce(${agentSessions.summary} ->> '$.last_turn.status', '')`;
   const where = [
     status && eq(agentSessions.status, status),
     repository_id === undefined ? undefined : eq(agentSessions.repositoryId, repository_id),
+    hasFailed === undefined ? undefined : (hasFailed ? inArray : notInArray)(lastTurn, FAILED_STATUSES),
   ];
   return org.page(agentSessions, query, { by: "position", newestFirst: true, where, toItem: ({ summary }) => summary });
 }

@@ -80,6 +80,14 @@ test("the run form starts the scripted agents and any ACP agent, each with only 
   expect(wrong).toMatchObject({ status: 400, text: expect.stringContaining("Steps:2: ") });
 });
 
+test("several models in the run form are the arms of one experiment", async () => {
+  const form = { tasks: "catalog:silent-wrong-total", pool: "idle", "agent.model": "gpt-5, claude-b gpt-5" };
+  const { at } = await post("/lab", "/lab/run", { ...form, agent: "reference" });
+  expect((await api(at)).arms).toMatchObject([{ agent: { model: "gpt-5" } }, { agent: { model: "claude-b" } }]);
+  expect((await post("/lab", "/lab/run", { ...form, agent: "byo", "agent.command": "work" })).at).toMatch(/^\/evaluations\//);
+  expect((await post("/lab", "/rollouts", { ...form, agent: "reference" })).text).toContain("takes one model");
+});
+
 test("a refused form says why, keeps what was typed, and stores nothing", async () => {
   const form = { tasks: "catalog:ledger-evolve", agent: "reference", "agent.model": "", "agent.label": "my label" };
   const { status, text } = await post("/lab", "/lab/run", form);

@@ -1,11 +1,9 @@
 import type { Benchmark } from "../../../core/benchmarks/benchmark.ts";
 import { describeSources, sourcesOf } from "../../../core/benchmarks/source.ts";
 import { clip, plural } from "../../../core/encoding/text.ts";
-import { CreateEvaluation } from "../../../core/evaluations/requests.ts";
 import { Problem } from "../../../core/problems.ts";
 import { cancelFetch, noteRun } from "../../features/benchmarks/commands.ts";
 import { getBenchmark } from "../../features/benchmarks/read.ts";
-import { submitEvaluation } from "../../features/evaluations/commands.ts";
 import { describePool } from "../../features/pools/pools.ts";
 import type { Org } from "../../platform/org.ts";
 import {
@@ -24,8 +22,8 @@ import {
   Table,
   Time,
 } from "../kit/index.ts";
-import { RunSettings, runSettingsOf } from "../new-run/settings.tsx";
-import { parse } from "../page/input.ts";
+import { armsOf, launch } from "../new-run/launch.ts";
+import { RunSettings } from "../new-run/settings.tsx";
 import { Pages } from "../page/pages.ts";
 import { runnerNotice } from "../runners/notice.tsx";
 import { buildsOf } from "./builds.tsx";
@@ -90,7 +88,7 @@ function RunForm({ id, tasks, pool }: Benchmark) {
             <Choices name="tasks" label="Tasks" many options={options} values={options.map(({ value }) => value)} />
           </div>
           <div class="card stack">
-            <RunSettings pool={pool} />
+            <RunSettings pool={pool} compares />
             <Button>Start run</Button>
           </div>
         </div>
@@ -191,15 +189,14 @@ benchmarkPages.action(["write"], "/benchmarks/:id/run", "createEvaluation", asyn
   const ticked = new Set(input.all("tasks"));
   const chosen = tasks.filter((_, at) => ticked.has(String(at)));
   if (chosen.length === 0) throw new Problem("invalid_request", "Choose at least one task.", ["tasks"]);
-  const request = parse(CreateEvaluation, {
-    ...runSettingsOf(input),
+  const arms = armsOf(input, {
     project,
     tasks: chosen.map((task) => task.id),
     sources: sourcesOf(chosen),
     left_out,
     include_unsupported: true,
   });
-  const { evaluation } = await submitEvaluation(org, { operation: "run", ...request });
-  await noteRun(org, id, evaluation.id);
-  return { to: path`/evaluations/${evaluation.id}`, target: evaluation.id };
+  const { evaluationId, ...done } = await launch(org, input, "run", arms);
+  if (evaluationId) await noteRun(org, id, evaluationId);
+  return done;
 });

@@ -110,6 +110,7 @@ benchmarkListPages.action(["write"], "/benchmarks", "fetchBenchmark", async (c, 
   const { benchmark } = await fetchBenchmark(
     c.var,
     parse(FetchBenchmark, { ...choice, limit: input.number("limit"), pool, project }),
+    input.key,
   );
   return { to: path`/benchmarks/${benchmark.id}`, target: benchmark.id };
 });

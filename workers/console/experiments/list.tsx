@@ -3,7 +3,7 @@ import { isOver } from "../../../core/experiments/experiment.ts";
 import { describeSize, nameOf } from "../../../core/experiments/outline.ts";
 import { PageQuery } from "../../../core/pages.ts";
 import { listExperiments } from "../../features/experiments/read.ts";
-import { Command, Empty, Link, Status, Table, Time } from "../kit/index.ts";
+import { Command, CreateLink, Empty, Link, Status, Table, Time } from "../kit/index.ts";
 import { queryOf } from "../page/input.ts";
 import type { View } from "../page/layout.tsx";
 import type { PageContext } from "../page/pages.ts";
@@ -20,6 +20,7 @@ export async function experimentList(c: PageContext): Promise<View> {
   );
   return {
     title: "Experiments",
+    actions: <CreateLink to="/lab?agent=reference">New experiment</CreateLink>,
     live: !page.items.every(isOver),
     body: (
       <div class="stack" id="list">

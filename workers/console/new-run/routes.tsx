@@ -1,14 +1,14 @@
-import { CreateEvaluation } from "../../../core/evaluations/requests.ts";
+import { DEFAULT_PROJECT } from "../../../core/evaluations/requests.ts";
 import { Problem } from "../../../core/problems.ts";
 import { pinnedName } from "../../../core/suites/suite.ts";
-import { submitEvaluation } from "../../features/evaluations/commands.ts";
 import { Button, Choices, Form, Notice, path, Section, Tabs } from "../kit/index.ts";
-import { type Input, parse } from "../page/input.ts";
+import { type Input } from "../page/input.ts";
 import { type PageContext, Pages } from "../page/pages.ts";
 import { chosenProject } from "../projects/choice.tsx";
 import { runnerNotice } from "../runners/notice.tsx";
 import { storeChosen, storeIfBuiltIn, suiteChoices, taskChoices } from "./choices.ts";
-import { RunSettings, runSettingsOf } from "./settings.tsx";
+import { armsOf, launch } from "./launch.ts";
+import { RunSettings } from "./settings.tsx";
 import { TaskPicker } from "./task-picker.tsx";
 
 export const runPages = new Pages();
@@ -60,7 +60,7 @@ runPages.page(["read"], "/lab", async (c) => {
             {what}
             <div class="card">
               <Section title="Run with">
-                <RunSettings />
+                <RunSettings compares={!isRollout} />
                 <Button disabled={!mayRun}>{isRollout ? "Start rollout" : "Start run"}</Button>
               </Section>
             </div>
@@ -75,11 +75,16 @@ async function start(c: PageContext, input: Input, operation: "run" | "rollout")
   const [{ suite }, chosen] = [input.values, input.all("tasks")];
   if (suite === undefined && chosen.length === 0)
     throw new Problem("invalid_request", "Choose at least one task.", ["tasks"]);
-  const settings = parse(CreateEvaluation, { ...runSettingsOf(input), ...(suite && { suite }), tasks: chosen });
-  await storeIfBuiltIn(c.var, settings.project, suite);
-  const request = { operation, ...settings, tasks: await storeChosen(c.var, settings.project, chosen) };
-  const { evaluation } = await submitEvaluation(c.var.org, request, input.key);
-  return { to: path`/evaluations/${evaluation.id}`, target: evaluation.id };
+  const arms = armsOf(input, { ...(suite && { suite }), tasks: chosen });
+  const { project = DEFAULT_PROJECT } = input.values;
+  await storeIfBuiltIn(c.var, project, suite);
+  const tasks = await storeChosen(c.var, project, chosen);
+  return launch(
+    c.var.org,
+    input,
+    operation,
+    arms.map((arm) => ({ ...arm, tasks })),
+  );
 }
 
 runPages.action(["write"], "/lab/run", "createEvaluation", (c, input) => start(c, input, "run"));

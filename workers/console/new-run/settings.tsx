@@ -25,8 +25,8 @@ const NETWORKS = [
 
 const ADVANCED = ["concurrency", "max_cost_usd", "max_trial_cost_usd", "seed", "pool", "host_image"];
 
-/** The agent and the settings of an evaluation. The style sheet shows only the fields that the chosen agent has. */
-export function RunSettings({ pool }: { pool?: string }) {
+/** The agent and the settings of an evaluation. The style sheet shows only the fields that the chosen agent has. With `compares`, several models make an experiment. */
+export function RunSettings({ pool, compares }: { pool?: string; compares?: boolean }) {
   const { url, refusal } = useVisit();
   return (
     <div class="form run-settings">
@@ -39,6 +39,7 @@ export function RunSettings({ pool }: { pool?: string }) {
           hint={
             <>
               Its key comes from the org's <Link to="/settings/credentials">credentials</Link>, or else from the runner.
+              {compares && " Name several, with commas, to compare them in an experiment."}
             </>
           }
         />
@@ -82,6 +83,14 @@ export function RunSettings({ pool }: { pool?: string }) {
           />
         </div>
         <Select name="network" label="Network" options={NETWORKS} />
+        {compares && (
+          <Choices
+            name="stop_early"
+            label="With several models"
+            many
+            options={[{ value: "true", label: "Stop once one is shown to be best" }]}
+          />
+        )}
         <Choices
           name="host_image"
           label="Images"
@@ -93,9 +102,8 @@ export function RunSettings({ pool }: { pool?: string }) {
   );
 }
 
-function agentOf({ values }: Input): object {
+function agentOf({ values }: Input, model: string | undefined): object {
   const { agent: name = "", "agent.label": label, "agent.steps": steps } = values;
-  const model = values["agent.model"]?.trim();
   if (name === "oracle" || name === "nop") return { name };
   if (name === "canned")
     return { name, label, steps: steps && new ConfigFile("Steps", utf8(steps)).yaml(CannedScript) };
@@ -104,7 +112,7 @@ function agentOf({ values }: Input): object {
 }
 
 /** What `RunSettings` sent, as the API would get it. */
-export function runSettingsOf(input: Input): object {
+export function runSettingsOf(input: Input, model = input.values["agent.model"]?.trim()): object {
   const numbers = ["repeats", "concurrency", "max_cost_usd", "max_trial_cost_usd", "seed"].map(
     (name) => [name, input.number(name)] as const,
   );
@@ -116,7 +124,7 @@ export function runSettingsOf(input: Input): object {
     pool,
     network,
     host_image: host_image === "true",
-    agent: agentOf(input),
+    agent: agentOf(input, model),
   };
   return JSON.parse(JSON.stringify(request)) as object;
 }

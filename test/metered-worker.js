@@ -41,6 +41,12 @@ wrap(statement, "bind", (bind, values) => {
   return bind();
 });
 
+// A response's stream is pulled from outside its request's context, and its queries count with that request's.
+globalThis.ReadableStream = new Proxy(ReadableStream, {
+  construct: (Stream, [source, ...rest]) =>
+    new Stream(source?.pull ? { ...source, pull: AsyncLocalStorage.bind(source.pull) } : source, ...rest),
+});
+
 // Only the outermost method is an invocation. `alarm` and `call` are inherited.
 for (const [object, { prototype }] of Object.entries(worker)) {
   for (const name of prototype ? new Set([...Object.getOwnPropertyNames(prototype), "alarm", "call"]) : [])
@@ -53,4 +59,5 @@ export default {
     request.url.endsWith("/meter")
       ? Response.json(most)
       : metered("fetch", () => worker.default.fetch(request, ...rest)),
+  scheduled: (...args) => metered("scheduled", () => worker.default.scheduled(...args)),
 };

@@ -1,4 +1,5 @@
 import { feature as accounts } from "./features/accounts/feature.ts";
+import { feature as archives } from "./features/archives/feature.ts";
 import { feature as assignments } from "./features/assignments/feature.ts";
 import { feature as benchmarks } from "./features/benchmarks/feature.ts";
 import { feature as billing } from "./features/billing/feature.ts";
@@ -50,6 +51,7 @@ export const FEATURES: Feature[] = [
   exports,
   rollouts,
   reports,
+  archives,
   experiments,
   sweeps,
   reviews,

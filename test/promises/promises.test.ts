@@ -6,6 +6,7 @@ import { Command } from "commander";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { Sessions } from "../../cli/client/sessions.ts";
 import { verifyExport } from "../../cli/sdk/index.ts";
+import { DAY_MS } from "../../core/accounts/limits.ts";
 import { ReportOutcomes } from "../../core/jobs/protocol.ts";
 import { leaseByHand, reportOf } from "../by-hand.ts";
 import { TestHome } from "../cli.ts";
@@ -71,11 +72,21 @@ test("so is a removal from a command", () => {
   expect(after(run().option("--new <x>").argument("[a]"))).toEqual([]);
 });
 
-describe.each(states)("the state in $name", ({ folder, answers, keys, ask, client, url }) => {
+describe.each(states)("the state in $name", ({ folder, answers, keys, ask, client, url, db, fireCron }) => {
   const evaluations: { id: string; status: string; pool: string }[] = answers.get("/evaluations").items;
 
   test("gives every answer that it gave", async () => {
     for (const [path, answer] of answers) expect(await ask(path), path).toMatchObject(answer);
+  });
+
+  test("gives the same of its evaluations once they are archived", async () => {
+    await fireCron(Date.now() + 2 * DAY_MS);
+    const [left, pages] = await db.batch(
+      ["trials", "archived_pages"].map((table) => ({ sql: `select 1 from ${table}` })),
+    );
+    expect([left!.results.length, pages!.results.length > 0]).toEqual([0, true]);
+    for (const { id } of evaluations)
+      for (const [path, answer] of answers) if (path.includes(id)) expect(await ask(path), path).toMatchObject(answer);
   });
 
   test("has an export that verifies, and makes another", async () => {

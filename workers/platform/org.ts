@@ -21,12 +21,15 @@ export class Org {
   readonly env: Env;
   readonly db: DrizzleD1Database;
   readonly blobs: BlobStore;
+  /** Apart from the blobs, so that no upload, download or retention can name one. None is ever deleted. */
+  readonly archives: BlobStore;
 
   constructor(env: Env, id: string) {
     this.id = id;
     this.env = env;
     this.db = drizzle(env.DB);
     this.blobs = new BlobStore(env.BLOBS, `orgs/${id}`);
+    this.archives = new BlobStore(env.BLOBS, `orgs/${id}/archives`);
   }
 
   /** The condition of every query. */

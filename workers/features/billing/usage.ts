@@ -4,7 +4,7 @@ import type { Page, PageQuery } from "../../../core/pages.ts";
 import type { Env } from "../../platform/env.ts";
 import { logError } from "../../platform/log.ts";
 import { among, type Org } from "../../platform/org.ts";
-import { trials } from "../evaluations/tables.ts";
+import { unarchivedTrials as trials } from "../evaluations/tables.ts";
 import { type Billing, METERED_STATUSES, obstacleIn, type UsageRow } from "./schemas.ts";
 import { withStripe } from "./stripe.ts";
 import { customers, subscriptions, usage } from "./tables.ts";

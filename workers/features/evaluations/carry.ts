@@ -1,11 +1,11 @@
-// What a resume or a regrade takes over from its line, and what is left for it to do.
+// What a resume or a regrade takes over from its line, and what is left for it to do. All of it comes after `lendTo`.
 import { eq, type SQL, sql } from "drizzle-orm";
 import { gradesOnly, type Plan, plannedTrials } from "../../../core/evaluations/plan.ts";
 import { among, type Org } from "../../platform/org.ts";
 import { type Ranges, toRanges } from "../../platform/queue/ranges.ts";
 import { readLine } from "./line.ts";
-import { evaluations, hasEnded, trials } from "./tables.ts";
-import { REPLACE_TRIAL } from "./write.ts";
+import { evaluations, hasEnded, unarchivedTrials as trials } from "./tables.ts";
+import { isUnarchived, REPLACE_TRIAL } from "./write.ts";
 
 /** D1 gives one statement 30 seconds. */
 const CARRIED_AT_ONCE = 2000;
@@ -71,7 +71,7 @@ async function carry(org: Org, { id, parentId, plan }: Child, isChosen: SQL, ver
         cross join versions as target on target.id = ${id} and target.position = source.position
         cross join trials as t on t.evaluation_id = source.id
           and t.idx between max(${first}, source.position * ${repeats}) and min(${last}, (source.position + 1) * ${repeats} - 1)
-        where source.id != ${id} and iif(source.id = ${parentId},
+        where source.id != ${id} and ${isUnarchived(id)} and iif(source.id = ${parentId},
           t.status in ('scored', 'no_verdict') and (${isChosen}),
           t.status = 'scored' and t.carried_from is null and (${isFirstScore} or (${isGradedAlready})))
         order by t.status = 'scored' desc, source.id = ${parentId} desc, source.id`,
@@ -102,5 +102,6 @@ export function countKeptScores(org: Org, id: string) {
     evaluations,
     { keptScores: sql`(select count(*) from trials where ${isKept})` },
     eq(evaluations.id, id),
+    isUnarchived(id),
   );
 }

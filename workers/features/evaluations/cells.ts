@@ -1,10 +1,11 @@
-import { eq, gte, lt, type SQL, sql } from "drizzle-orm";
+import { and, eq, gte, lt, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
 import { type Trial, trialId } from "../../../core/evaluations/evaluation.ts";
-import { cellOf } from "../../../core/evaluations/plan.ts";
+import { cellOf, plannedTrials } from "../../../core/evaluations/plan.ts";
 import { type Page, type PageQuery, toPage } from "../../../core/pages.ts";
 import { among, type Org } from "../../platform/org.ts";
-import { type EvaluationRow, FULL_REWARD, positionOf, trials } from "./tables.ts";
+import { outline, outlinesOf, selectParts } from "./stored.ts";
+import { type EvaluationRow, FULL_REWARD } from "./tables.ts";
 import { startOf, statusOf } from "./trials.ts";
 
 /** As much of a trial as a square in a grid shows. */
@@ -14,16 +15,16 @@ export const Outcome = z.enum(["passed", "failed", "no_verdict", "running"]);
 export type Outcome = z.infer<typeof Outcome>;
 
 export const HAS_OUTCOME: Record<Outcome, SQL> = {
-  passed: gte(trials.reward, FULL_REWARD),
-  failed: lt(trials.reward, FULL_REWARD),
-  no_verdict: eq(trials.status, "no_verdict"),
-  running: eq(trials.status, "running"),
+  passed: gte(outline.reward, FULL_REWARD),
+  failed: lt(outline.reward, FULL_REWARD),
+  no_verdict: eq(outline.status, "no_verdict"),
+  running: eq(outline.status, "running"),
 };
 const COLUMNS = {
-  index: trials.index,
-  status: trials.status,
-  reward: trials.reward,
-  failure_category: trials.failureCategory,
+  index: outline.index,
+  status: outline.status,
+  reward: outline.reward,
+  failure_category: outline.failureCategory,
 };
 
 type Stored = Pick<Cell, "status" | "reward" | "failure_category">;
@@ -46,10 +47,7 @@ export async function readCells(
   const { repeats } = evaluation.plan;
   const length = Math.max(Math.min(count, repeats - first), 0);
   const indexes = positions.map((position) => Array.from({ length }, (_, at) => position * repeats + first + at));
-  const rows = await org.db
-    .select(COLUMNS)
-    .from(trials)
-    .where(org.owns(trials, eq(trials.evaluationId, evaluation.id), among(trials.index, indexes.flat())));
+  const rows = await org.db.select(COLUMNS).from(outlinesOf(org, evaluation.id, indexes.flat()));
   const stored = new Map(rows.map((row) => [row.index, row]));
   return indexes.map((line) => line.map((index) => toCell(evaluation, index, stored.get(index))));
 }
@@ -62,21 +60,26 @@ export async function findCells(
   evaluation: EvaluationRow,
   { positions, outcome, category, cursor, limit }: CellQuery,
 ): Promise<Page<Cell & Pick<Trial, "cause">>> {
+  const { id, plan } = evaluation;
   const rows = await org.db
-    .select({ ...COLUMNS, cause: sql<string | null>`${trials.detail} ->> 'cause'` })
-    .from(trials)
+    .select(COLUMNS)
+    .from(outlinesOf(org, id, { first: startOf(cursor), last: plannedTrials(plan) }))
     .where(
-      org.owns(
-        trials,
-        eq(trials.evaluationId, evaluation.id),
-        gte(trials.index, startOf(cursor)),
-        among(positionOf(evaluation), positions),
+      and(
+        among(sql`cast(${outline.index} / ${plan.repeats} as integer)`, positions),
         outcome && HAS_OUTCOME[outcome],
-        category ? sql`${trials.failureCategory} = ${category}` : undefined,
+        category ? eq(outline.failureCategory, category) : undefined,
       ),
     )
-    .orderBy(trials.index)
+    .orderBy(outline.index)
     .limit(limit + 1);
-  const cells = rows.map((row) => ({ ...toCell(evaluation, row.index, row), cause: row.cause }));
-  return toPage(cells, limit, ({ index }) => String(index + 1));
+  const page = toPage(rows, limit, ({ index }) => String(index + 1));
+  const indexes = page.items.map(({ index }) => index);
+  const parts = await selectParts(org, id, indexes, ["cause"]);
+  const causes = new Map(parts.map(({ index, detail }) => [index, detail.cause]));
+  const items = page.items.map((row) => ({
+    ...toCell(evaluation, row.index, row),
+    cause: causes.get(row.index) ?? null,
+  }));
+  return { ...page, items };
 }

@@ -16,8 +16,8 @@ import { announceProgress } from "./announce.ts";
 import { carryRest, countKeptScores } from "./carry.ts";
 import { findEvaluation } from "./read.ts";
 import { againstParent } from "./regraded.ts";
+import { selectTrials } from "./stored.ts";
 import type { EvaluationRow } from "./tables.ts";
-import { selectTrials } from "./trials.ts";
 import { advance, countEnded, recount, type TrialChange, upsertTrials } from "./write.ts";
 
 declare module "../../platform/feature.ts" {
@@ -66,7 +66,7 @@ export const trialJobs: JobKind = {
       return { input, reads: [archive, bundleOf(plan.agent) ?? []].flat(), inline: {}, ...accessOf(input) };
     }
 
-    const [parent] = await selectTrials(org, parentId, index, index);
+    const [parent] = await selectTrials(org, parentId, [index]);
     const { steps = [], artifacts: all = [], agent_version = null, agent_setup } = parent?.detail ?? {};
     const artifacts = all.filter((artifact) => isAgentArtifact(artifact.name));
     const wanted = new Set(artifacts.map((artifact) => artifact.digest));

@@ -6,6 +6,7 @@ import { collect } from "../../../cli/client/pages.ts";
 import { writeExport } from "../../../cli/exports/write.ts";
 import { verifyExport } from "../../../cli/sdk/index.ts";
 import { pushTasks } from "../../../cli/tasks/push.ts";
+import { DAY_MS } from "../../../core/accounts/limits.ts";
 import { type Evaluation, isFinished } from "../../../core/evaluations/evaluation.ts";
 import { TrialInput } from "../../../core/evaluations/job.ts";
 import { ReportOutcomes } from "../../../core/jobs/protocol.ts";
@@ -18,7 +19,7 @@ import { chanceOf } from "../../../test/chaos/chance.ts";
 import { ROOT, TestHome } from "../../../test/cli.ts";
 import { tempFolder, writeTask } from "../../../test/tasks.ts";
 
-const { url, ours, db, stop } = await startApi();
+const { url, ours, db, tick, stop } = await startApi();
 afterAll(stop);
 const { client } = ours;
 
@@ -109,6 +110,8 @@ test.concurrent.for([1, 2, 3, 4, 5, 6])(
         tasks: idsOf(pick("grader", [0, 1, 2])),
         only: pick("only", [undefined, undefined, ["a"], ["b"]]),
       };
+      // The other seeds are at work meanwhile, so this also archives their lines at every stage.
+      if (seed % 2 === 0 && chance("archive") < 0.5) await tick(Date.now() + 2 * DAY_MS);
       line.push(await (isResume ? client.resume(named, {}) : client.regrade(named, request)));
       expect(line.at(-1)).toMatchObject({ parent_id: current.id });
       current = await runCurrent(isResume && !(current.grades_only && current.status === "cancelled"));
@@ -228,6 +231,7 @@ test("a stored line that forks keeps each trial's first score, and draws none ag
 
   expect(await client.evaluation(second)).toMatchObject({ line_id: run.id, current_id: regrade });
   expect((await client.trials(regrade))[1]).toMatchObject({ duration_ms: 900, regrade_ms: 5 });
+  await tick(Date.now() + 2 * DAY_MS);
   const resumed = await client.resume(second, {});
   expect(await play(resumed, [1])).toEqual(["trial 3"]);
   expect(await rewardsOf(resumed.id)).toEqual([1, 0.25, 0.5, 1]);
@@ -253,5 +257,8 @@ test("the longest tasks go first, by their past or else their timeouts, and each
   const lengthen =
     "update trials set detail = json_set(detail, '$.duration_ms', 5000) where evaluation_id = ? and idx > 1";
   await db.prepare(lengthen).bind(past.id).run();
-  expect(orderOf(await start(tasks))).toEqual(["0 t10 1", "1 t10 2", "4 t20 1", "5 t20 2", "2 t30 1", "3 t30 2"]);
+  const byPast = ["0 t10 1", "1 t10 2", "4 t20 1", "5 t20 2", "2 t30 1", "3 t30 2"];
+  expect(orderOf(await start(tasks))).toEqual(byPast);
+  await tick(Date.now() + 2 * DAY_MS);
+  expect(orderOf(await start(tasks))).toEqual(byPast);
 });

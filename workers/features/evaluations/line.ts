@@ -9,9 +9,9 @@ import { type Draft, evaluations, isInLine, lineIdOf } from "./tables.ts";
 
 /** Oldest first. */
 export function readLine(org: Org, memberId: string) {
-  const { id, parentId, status, supersededBy } = evaluations;
+  const { id, kind, parentId, status, supersededBy } = evaluations;
   return org.db
-    .select({ id, parentId, status, supersededBy })
+    .select({ id, kind, parentId, status, supersededBy })
     .from(evaluations)
     .where(org.owns(evaluations, isInLine(lineIdOf(memberId))))
     .orderBy(id);
@@ -33,12 +33,12 @@ export async function findParent(org: Org, memberId: string): ReturnType<typeof 
 export async function extendLine(org: Org, draft: Draft, parentId: string): Promise<void> {
   const { id, projectId, kind, taskSet, createdAt, plan } = draft;
   const isNew = org.owns(evaluations, eq(evaluations.id, id));
-  const [, , stored] = await org.db.batch([
+  const [, , , stored] = await org.db.batch([
     org.db
       .insert(evaluations)
       .select(
         sql`select ${id}, org_id, ${projectId}, ${kind}, id, coalesce(line_id, id), null, ${taskSet}, null, 'queued', ${createdAt},
-          null, 0, ${JSON.stringify(plan)}
+          null, 0, ${JSON.stringify(plan)}, null, null, 0, false
         from ${evaluations} where ${org.owns(evaluations, eq(evaluations.id, parentId), sql`superseded_by is null`)}`,
       )
       .onConflictDoNothing(),
@@ -48,6 +48,8 @@ export async function extendLine(org: Org, draft: Draft, parentId: string): Prom
       isInLine(lineIdOf(id)),
       sql`coalesce(superseded_by, id) = ${parentId}`,
     ),
+    // An archiver that is at work on the line must leave its rows where the child will look for them.
+    org.update(evaluations, { archiveAfter: 0 }, isInLine(lineIdOf(id)), sql`archive_after > 0`),
     org.db.select({ id: evaluations.id }).from(evaluations).where(isNew),
   ]);
   if (stored.length === 0) {

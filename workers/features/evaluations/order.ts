@@ -1,10 +1,12 @@
 // The order in which an evaluation's trials are handed out. Their numbers, seeds and ids do not depend on it.
-import { desc, eq, sql } from "drizzle-orm";
+import { and, desc, eq, isNotNull, sql } from "drizzle-orm";
 import { modelOf } from "../../../core/agents/spec.ts";
-import { gradesOnly, type Plan } from "../../../core/evaluations/plan.ts";
+import { cellOf, gradesOnly, type Plan } from "../../../core/evaluations/plan.ts";
+import { mean } from "../../../core/statistics/intervals.ts";
 import { among, type Org } from "../../platform/org.ts";
 import { byBlocks, type Ranges } from "../../platform/queue/ranges.ts";
 import { taskVersions } from "../tasks/tables.ts";
+import { outline, outlinesOf } from "./stored.ts";
 import { evaluations } from "./tables.ts";
 
 /** How much of the past is read: the org's latest evaluations, and the first trials of each of their tasks. */
@@ -28,27 +30,40 @@ async function longestFirst(org: Org, plan: Plan, pending: Ranges): Promise<Rang
 
 /** In milliseconds, by digest. Those of the same agent and model count, or failing that those of any that did work. */
 async function pastDurations(org: Org, { tasks, agent }: Plan): Promise<Map<string, number>> {
-  const latest = org.db
+  const latest = await org.db
     .select({ id: evaluations.id, plan: evaluations.plan })
     .from(evaluations)
     .where(org.owns(evaluations, eq(evaluations.status, "completed")))
     .orderBy(desc(evaluations.id))
     .limit(PAST.evaluations);
-  const digests = tasks.map(({ digest }) => digest);
-  const rows = await org.db.all<{ digest: string; ms: number }>(sql`
-    with past as materialized (
-      select id, plan -> 'tasks' as tasks, plan ->> 'repeats' as repeats, plan ->> '$.agent.name' as agent,
-        plan ->> '$.agent.model' as model
-      from ${latest}),
-    chosen as materialized (
-      select past.id, task.value ->> 'digest' as digest, task.key * repeats as first, min(repeats, ${PAST.trials}) as count,
-        agent = ${agent.name} and model is ${modelOf(agent)} as is_same
-      from past, json_each(past.tasks) as task
-      where (agent != 'nop' or ${agent.name} = 'nop') and ${among(sql`task.value ->> 'digest'`, digests)})
-    select digest, coalesce(avg(iif(is_same, detail ->> 'duration_ms', null)), avg(detail ->> 'duration_ms')) as ms
-    from chosen cross join trials on evaluation_id = chosen.id and idx >= first and idx < first + count
-    where status = 'scored' group by digest having ms is not null`);
-  return new Map(rows.map(({ digest, ms }) => [digest, ms]));
+  const digests = new Set(tasks.map(({ digest }) => digest));
+  const worked = latest.filter(({ plan }) => plan.agent.name !== "nop" || agent.name === "nop");
+  const found = await Promise.all(
+    worked.map(async ({ id, plan }) => {
+      const isSame = plan.agent.name === agent.name && modelOf(plan.agent) === modelOf(agent);
+      return (await firstDurations(org, id, plan, digests)).map((trial) => ({ ...trial, isSame }));
+    }),
+  );
+  return new Map(
+    [...Map.groupBy(found.flat(), ({ digest }) => digest)].map(([digest, all]) => {
+      const same = all.filter(({ isSame }) => isSame);
+      return [digest, mean((same.length > 0 ? same : all).map(({ ms }) => ms))];
+    }),
+  );
+}
+
+/** Of the first trials of each task that is one of `digests`. */
+async function firstDurations(org: Org, id: string, plan: Plan, digests: ReadonlySet<string>) {
+  const length = Math.min(plan.repeats, PAST.trials);
+  const indexes = plan.tasks.flatMap(({ digest }, position) =>
+    digests.has(digest) ? Array.from({ length }, (_, at) => position * plan.repeats + at) : [],
+  );
+  if (indexes.length === 0) return [];
+  const rows = await org.db
+    .select({ index: outline.index, ms: outline.durationMs })
+    .from(outlinesOf(org, id, indexes))
+    .where(and(eq(outline.status, "scored"), isNotNull(outline.durationMs)));
+  return rows.map(({ index, ms }) => ({ digest: cellOf(plan, index).task.digest, ms: ms ?? 0 }));
 }
 
 /** In milliseconds, by digest. A version that an earlier release stored has none until it is pushed again. */

@@ -7,7 +7,14 @@ import { Problem } from "../../../core/problems.ts";
 import { labelsOf } from "../../../core/trials/labels.ts";
 import { among, type Org } from "../../platform/org.ts";
 import { projects } from "../projects/tables.ts";
-import { type EvaluationRow, evaluations, expiries, isInLine, lineIdOf, tallies } from "./tables.ts";
+import {
+  type EvaluationRow,
+  evaluations,
+  expiries,
+  isInLine,
+  lineIdOf,
+  unarchivedTallies as tallies,
+} from "./tables.ts";
 
 export const isActive = inArray(evaluations.status, ["queued", "running"]);
 
@@ -53,7 +60,7 @@ export async function listEvaluations(
     tag === undefined ? undefined : sql`${tag} in (select value from json_each(${evaluations.plan}, '$.tags'))`,
   );
   const sizes = await org.db
-    .select({ size: sql<number>`octet_length(${evaluations.plan})` })
+    .select({ size: sql<number>`coalesce(${evaluations.planBytes}, octet_length(${evaluations.plan}))` })
     .from(evaluations)
     .where(chosen)
     .orderBy(desc(evaluations.id))
@@ -87,9 +94,20 @@ export async function countActive(org: Org): Promise<number> {
   return await org.count(evaluations, isActive);
 }
 
-export async function readTallies(org: Org, ids: string[]): Promise<Map<string, Tally>> {
-  const rows = await org.select(tallies, among(tallies.evaluationId, ids));
-  return new Map(rows.map((row) => [`${row.evaluationId}/${row.position}`, row]));
+/** By `ID/POSITION`. With `positions`, at least those. */
+export async function readTallies(org: Org, ids: string[], positions?: number[]): Promise<Map<string, Tally>> {
+  const [rows, archived] = await org.db.batch([
+    org.select(tallies, among(tallies.evaluationId, ids), positions && among(tallies.position, positions)),
+    org.db
+      .select({ id: evaluations.id, each: evaluations.archivedTallies })
+      .from(evaluations)
+      .where(org.owns(evaluations, among(evaluations.id, ids), sql`archived_tallies is not null`)),
+  ]);
+  const counted = new Map<string, Tally>(rows.map((row) => [`${row.evaluationId}/${row.position}`, row]));
+  for (const { id, each } of archived)
+    for (const [position, scored, noVerdict, rewardSum] of each ?? [])
+      counted.set(`${id}/${position}`, { scored, noVerdict, rewardSum });
+  return counted;
 }
 
 /** Whoever knew the name of a private pool could send jobs to the runner that holds its caller's keys. */

@@ -1,9 +1,9 @@
-import { eq } from "drizzle-orm";
 import { RegradeFailure } from "../../../core/evaluations/evaluation.ts";
 import { cellOf, type Plan } from "../../../core/evaluations/plan.ts";
-import { among, type Org } from "../../platform/org.ts";
+import { type Org } from "../../platform/org.ts";
 import type { Child } from "./carry.ts";
-import { type TrialRow, trials } from "./tables.ts";
+import { selectTrials } from "./stored.ts";
+import type { TrialRow } from "./tables.ts";
 import type { TrialChange } from "./write.ts";
 
 /** A regrade's results, each set against the one that it would replace. */
@@ -17,7 +17,7 @@ export async function againstParent(
     .filter(({ status }) => status === "scored" || status === "no_verdict")
     .map(({ index }) => index);
   if (ended.length === 0) return changes;
-  const rows = await org.select(trials, eq(trials.evaluationId, child.parentId), among(trials.index, ended));
+  const rows = await selectTrials(org, child.parentId, ended);
   const earlier = new Map(rows.map((row) => [row.index, row]));
   return changes.map((change) => {
     const old = earlier.get(change.index);

@@ -9,6 +9,7 @@ import type { Ranges } from "../../platform/queue/ranges.ts";
 import type { Batch } from "../../platform/queue/scheduling.ts";
 import { carrySettled, pendingOf } from "./carry.ts";
 import { draftEvaluation, type EvaluationRequest } from "./draft.ts";
+import { lendTo } from "./lend.ts";
 import { extendLine } from "./line.ts";
 import { inRunningOrder } from "./order.ts";
 import { type Draft, evaluations } from "./tables.ts";
@@ -40,6 +41,7 @@ export async function store(org: Org, draft: Draft): Promise<void> {
     return;
   }
   await extendLine(org, draft, parentId);
+  await lendTo(org, { id, parentId, plan });
   await carrySettled(org, { id, parentId, plan });
   await recount(org, id, plan);
 }

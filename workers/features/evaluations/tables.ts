@@ -1,13 +1,15 @@
 import { type SQL, sql } from "drizzle-orm";
 import { index, integer, primaryKey, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
 import type { Evaluation, Trial } from "../../../core/evaluations/evaluation.ts";
-import type { Plan } from "../../../core/evaluations/plan.ts";
 import type { Envelope } from "../../../core/signing/envelope.ts";
 import { TOLERANCE } from "../../../core/statistics/tolerance.ts";
 import type { Usage } from "../../../core/trials/record.ts";
 import type { ResultLocation } from "../../platform/queue/results.ts";
 import { orgId } from "../../platform/tables.ts";
 import { projectId } from "../projects/tables.ts";
+import { planColumn } from "./packed.ts";
+
+type ArchivedTally = [position: number, scored: number, noVerdict: number, rewardSum: number];
 
 export const evaluations = sqliteTable(
   "evaluations",
@@ -27,7 +29,16 @@ export const evaluations = sqliteTable(
     createdAt: integer("created_at").notNull(),
     finishedAt: integer("finished_at"),
     keptScores: integer("kept_scores").notNull().default(0),
-    plan: text("plan", { mode: "json" }).notNull().$type<Plan>(),
+    /** In SQL, `tasks` is packed once the evaluation is archived, and `task_count` stands beside it. */
+    plan: planColumn("plan").notNull(),
+    /** Of the plan before it was packed. */
+    planBytes: integer("plan_bytes"),
+    /** In place of its rows of `tallies`, once it is archived. */
+    archivedTallies: text("archived_tallies", { mode: "json" }).$type<ArchivedTally[]>(),
+    /** Null once none of its trials is in the table. An archiver claims it by setting a later time, and 0 voids that claim. */
+    archiveAfter: integer("archive_after").default(0),
+    /** It has a row of `expiries`. */
+    isExpired: integer("is_expired", { mode: "boolean" }).notNull().default(false),
   },
   (table) => [
     index("evaluations_task_set").on(table.orgId, table.taskSet, table.id),
@@ -36,6 +47,8 @@ export const evaluations = sqliteTable(
     index("evaluations_kind").on(table.orgId, table.kind, table.id),
     index("evaluations_parent").on(table.parentId).where(sql`parent_id is not null`),
     index("evaluations_line").on(table.lineId).where(sql`line_id is not null`),
+    index("evaluations_unarchived").on(table.finishedAt, table.archiveAfter).where(sql`archive_after is not null`),
+    index("evaluations_unexpired").on(table.orgId, table.finishedAt).where(sql`not is_expired`),
   ],
 );
 
@@ -54,8 +67,8 @@ const evaluationId = () =>
     .notNull()
     .references(() => evaluations.id);
 
-/** The finished trials of one task in one evaluation, so that a summary never reads trials. */
-export const tallies = sqliteTable(
+/** The finished trials of one task in one evaluation, so that a summary never reads trials. Use `readTallies`. */
+export const unarchivedTallies = sqliteTable(
   "tallies",
   {
     orgId: orgId(),
@@ -94,8 +107,11 @@ export type TrialDetail = Partial<
 /** Spelt out, since SQLite uses a partial index only for a query that has its very words. */
 export const hasEnded = sql`status in ('scored', 'no_verdict')`;
 
-/** A trial has no row until it is first leased. Until then the plan stands for it. */
-export const trials = sqliteTable(
+/**
+ * A trial has no row until it is first leased. Until then the plan stands for it. Its row leaves when it is archived,
+ * so read trials through `stored.ts`.
+ */
+export const unarchivedTrials = sqliteTable(
   "trials",
   {
     orgId: orgId(),
@@ -114,6 +130,28 @@ export const trials = sqliteTable(
   (table) => [
     primaryKey({ columns: [table.evaluationId, table.index] }),
     index("trials_ended").on(table.evaluationId, table.version, table.index).where(hasEnded),
+  ],
+);
+
+/** Trials that have moved to R2: where in an archive they are, and an outline of each. A row is never deleted. */
+export const archivedPages = sqliteTable(
+  "archived_pages",
+  {
+    orgId: orgId(),
+    evaluationId: evaluationId(),
+    first: integer("first").notNull(),
+    last: integer("last").notNull(),
+    digest: text("digest").notNull(),
+    offset: integer("offset").notNull(),
+    length: integer("length").notNull(),
+    /** Retention has noted which blobs these trials hold. */
+    isNoted: integer("is_noted", { mode: "boolean" }).notNull(),
+    /** Last, since SQLite reads through a long value to reach the columns after it. */
+    outline: text("outline").notNull(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.evaluationId, table.first] }),
+    index("archived_pages_unnoted").on(table.orgId).where(sql`not is_noted`),
   ],
 );
 
@@ -136,9 +174,5 @@ export const FULL_REWARD = 1 - TOLERANCE;
 export type EvaluationRow = typeof evaluations.$inferSelect;
 /** An evaluation that is decided, with every reference pinned, but not yet stored. */
 export type Draft = Pick<EvaluationRow, "id" | "kind" | "projectId" | "parentId" | "taskSet" | "createdAt" | "plan">;
-export type TrialRow = typeof trials.$inferSelect;
-
-/** The task that a row of `trials` belongs to. */
-export function positionOf({ plan }: EvaluationRow): SQL<number> {
-  return sql`cast(${trials.index} / ${plan.repeats} as integer)`;
-}
+export type TrialRow = typeof unarchivedTrials.$inferSelect;
+export type ArchivedPage = typeof archivedPages.$inferSelect;

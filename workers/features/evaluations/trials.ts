@@ -1,4 +1,3 @@
-import { between, eq, sql } from "drizzle-orm";
 import { type Bytes, fromBase64 } from "../../../core/encoding/bytes.ts";
 import {
   isFinished,
@@ -15,15 +14,12 @@ import { graderRewardOf } from "../../../core/trials/verdict.ts";
 import type { Org } from "../../platform/org.ts";
 import { loadResult, type ResultLocation } from "../../platform/queue/results.ts";
 import { findEvaluation, requireArtifacts } from "./read.ts";
-import { type EvaluationRow, type TrialRow, trials } from "./tables.ts";
+import { outline, outlinesOf, selectTrials } from "./stored.ts";
+import type { EvaluationRow, TrialRow } from "./tables.ts";
 
 export interface TrialCell {
   trial: Trial;
   row: TrialRow | undefined;
-}
-
-export function selectTrials(org: Org, evaluationId: string, first: number, last: number): Promise<TrialRow[]> {
-  return org.select(trials, eq(trials.evaluationId, evaluationId), between(trials.index, first, last));
 }
 
 /** Every planned trial from `start` on, whether or not it has a row. */
@@ -35,7 +31,7 @@ export async function readTrials(
 ): Promise<TrialCell[]> {
   const length = Math.max(Math.min(limit, plannedTrials(evaluation.plan) - start), 0);
   const rows = new Map(
-    (await selectTrials(org, evaluation.id, start, start + length - 1)).map((row) => [row.index, row]),
+    (await selectTrials(org, evaluation.id, { first: start, last: start + length - 1 })).map((row) => [row.index, row]),
   );
   return Array.from({ length }, (_, offset) => {
     const row = rows.get(start + offset);
@@ -54,10 +50,9 @@ export async function listTrials(org: Org, id: string, { cursor, limit }: PageQu
   const evaluation = await findEvaluation(org, id);
   const start = startOf(cursor);
   const sizes = await org.db
-    .select({ index: trials.index, size: sql<number>`octet_length(${trials.detail})` })
-    .from(trials)
-    .where(org.owns(trials, eq(trials.evaluationId, id), between(trials.index, start, start + limit - 1)))
-    .orderBy(trials.index);
+    .select({ index: outline.index, size: outline.size })
+    .from(outlinesOf(org, id, { first: start, last: start + limit - 1 }))
+    .orderBy(outline.index);
   const end = sizes[countThatFit(sizes.map(({ size }) => size))]?.index ?? start + limit;
   const items = (await readTrials(org, evaluation, start, end - start)).map(({ trial }) => trial);
   return { items, next_cursor: end < plannedTrials(evaluation.plan) ? String(end) : null };

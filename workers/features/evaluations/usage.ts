@@ -11,11 +11,12 @@ import { evaluations } from "./tables.ts";
 
 const BUSY_RETRY_SEC = 60;
 
-export async function usageOf(org: Org): Promise<OrgDetails["usage"]> {
+export async function usageOf(org: Org): Promise<Pick<OrgDetails["usage"], "active_evaluations" | "trials_today">> {
   const midnight = Math.floor(Date.now() / DAY_MS) * DAY_MS;
   // Without its random part, this id comes before all that were made today.
   const isToday = gte(evaluations.id, newId("ev", midnight).slice(0, "ev_".length + 9));
-  const planned = sql<number>`total(json_array_length(${evaluations.plan}, '$.tasks') * (${evaluations.plan} ->> 'repeats'))`;
+  const tasks = sql`coalesce(${evaluations.plan} ->> 'task_count', json_array_length(${evaluations.plan}, '$.tasks'))`;
+  const planned = sql<number>`total(${tasks} * (${evaluations.plan} ->> 'repeats'))`;
   const [active_evaluations, today] = await Promise.all([
     countActive(org),
     org.db

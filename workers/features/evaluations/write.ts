@@ -3,16 +3,24 @@ import type { Plan } from "../../../core/evaluations/plan.ts";
 import { MiB } from "../../../core/limits.ts";
 import type { Org } from "../../platform/org.ts";
 import { isActive } from "./read.ts";
-import { type EvaluationRow, evaluations, hasEnded, type TrialRow, tallies, trials } from "./tables.ts";
+import { archivedTo } from "./stored.ts";
+import {
+  type EvaluationRow,
+  evaluations,
+  hasEnded,
+  type TrialRow,
+  unarchivedTallies as tallies,
+  unarchivedTrials as trials,
+} from "./tables.ts";
 
 export type TrialChange = Pick<TrialRow, "index" | "version" | "status" | "detail"> &
   Partial<Pick<TrialRow, "reward" | "failureCategory" | "carriedFrom" | "location" | "countersignature">>;
 
 /** Rows travel as one JSON parameter, which must stay under D1's 2 MB. */
-function* inChunks(changes: TrialChange[]): Generator<string> {
+export function* inChunks(rows: object[]): Generator<string> {
   let chunk: string[] = [];
   let size = 0;
-  for (const text of changes.map((change) => JSON.stringify(change))) {
+  for (const text of rows.map((row) => JSON.stringify(row))) {
     if (size + text.length > MiB / 2 && chunk.length > 0) {
       yield `[${chunk.join(",")}]`;
       [chunk, size] = [[], 0];
@@ -41,17 +49,31 @@ export const REPLACE_TRIAL = {
   ),
 };
 
+/** An import, or the events that end an evaluation, may come again after that, and must then change nothing. */
+export function isUnarchived(evaluationId: string): SQL {
+  return sql`${archivedTo(evaluationId)} < 0`;
+}
+
+function insertTrials(org: Org, evaluationId: string, rows: string, condition: SQL) {
+  return org.db.insert(trials).select(
+    sql`select ${org.id}, ${evaluationId}, value ->> 'index', value ->> 'version', value ->> 'status', value ->> 'reward',
+      value ->> 'failureCategory', value ->> 'carriedFrom', value ->> 'detail', value ->> 'location', value ->> 'countersignature'
+    from json_each(${rows}) where ${condition}`,
+  );
+}
+
 export function upsertTrials(org: Org, evaluationId: string, changes: TrialChange[]) {
   return [...inChunks(changes)].map((rows) =>
-    org.db
-      .insert(trials)
-      .select(
-        sql`select ${org.id}, ${evaluationId}, value ->> 'index', value ->> 'version', value ->> 'status', value ->> 'reward',
-          value ->> 'failureCategory', value ->> 'carriedFrom', value ->> 'detail', value ->> 'location', value ->> 'countersignature'
-        from json_each(${rows}) where true`,
-      )
-      .onConflictDoUpdate({ ...REPLACE_TRIAL, setWhere: sql`excluded.version > ${trials.version}` }),
+    insertTrials(org, evaluationId, rows, isUnarchived(evaluationId)).onConflictDoUpdate({
+      ...REPLACE_TRIAL,
+      setWhere: sql`excluded.version > ${trials.version}`,
+    }),
   );
+}
+
+/** `rows` is a JSON list of archived rows. */
+export function copyBack(org: Org, evaluationId: string, rows: string) {
+  return insertTrials(org, evaluationId, rows, sql`true`).onConflictDoUpdate(REPLACE_TRIAL);
 }
 
 /** Must come before their rows are written: a trial whose row has already ended is a repeat, and is not counted twice. */
@@ -62,7 +84,7 @@ export function countEnded(org: Org, evaluationId: string, { repeats }: Plan, en
     .select(
       sql`select ${org.id}, ${evaluationId}, cast((value ->> 0) / ${repeats} as integer), sum(value ->> 1 = 'scored'),
         sum(value ->> 1 = 'no_verdict'), total(value ->> 2)
-      from json_each(${rows}) where not exists (
+      from json_each(${rows}) where ${isUnarchived(evaluationId)} and not exists (
         select 1 from ${trials} where ${trials.evaluationId} = ${evaluationId} and ${trials.index} = value ->> 0 and +(${hasEnded}))
       group by 3`,
     )
@@ -84,7 +106,7 @@ export function recount(org: Org, evaluationId: string, { repeats, tasks }: Plan
       sql`select ${org.id}, ${evaluationId}, task.value, sum(${trials.status} = 'scored'), sum(${trials.status} = 'no_verdict'),
         total(${trials.reward})
       from json_each(${JSON.stringify([...tasks.keys()])}) as task cross join ${trials}
-      where ${trials.evaluationId} = ${evaluationId}
+      where ${trials.evaluationId} = ${evaluationId} and ${isUnarchived(evaluationId)}
         and ${trials.index} >= task.value * ${repeats} and ${trials.index} < (task.value + 1) * ${repeats}
       group by task.value`,
     )

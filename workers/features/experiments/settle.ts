@@ -3,7 +3,7 @@ import { EMPTY_TALLY } from "../../../core/evaluations/statistics.ts";
 import { among, type Org } from "../../platform/org.ts";
 import { queueOf } from "../../platform/queue/object.ts";
 import { isActive, readTallies } from "../evaluations/read.ts";
-import { evaluations, tallies } from "../evaluations/tables.ts";
+import { evaluations } from "../evaluations/tables.ts";
 import { findWinner, hasEnded, roundOf } from "./contest.ts";
 import { readArmStates } from "./read.ts";
 import { experiments } from "./tables.ts";
@@ -18,12 +18,10 @@ export async function stopIfSettled(org: Org, id: string, ended: number[]): Prom
   const { order, repeats } = row.design;
   // A look reads every arm's tally of every task, so there is one only when all arms have just finished a task.
   const positions = ended.map((index) => Math.floor(index / repeats));
-  const latest = await org.select(tallies, among(tallies.evaluationId, ids), among(tallies.position, positions));
-  const byTask = Map.groupBy(
-    latest.filter((tally) => hasEnded(tally, repeats)),
-    ({ position }) => position,
-  );
-  if (![...byTask.values()].some(({ length }) => length === ids.length)) return;
+  const latest = await readTallies(org, ids, positions);
+  const isOver = (position: number) =>
+    ids.every((arm) => hasEnded(latest.get(`${arm}/${position}`) ?? EMPTY_TALLY, repeats));
+  if (!positions.some(isOver)) return;
   const counted = await readTallies(org, ids);
   const talliesAt = (position: number) => ids.map((arm) => counted.get(`${arm}/${position}`) ?? EMPTY_TALLY);
   const rounds = order.map((position) => roundOf(talliesAt(position), repeats)).filter((round) => round !== null);

@@ -2,15 +2,16 @@ import { sqliteTable, text } from "drizzle-orm/sqlite-core";
 import type { TaskTally } from "../../../core/evaluations/statistics.ts";
 import type { Failure, FunnelStage } from "../../../core/reports/report.ts";
 import { orgId } from "../../platform/tables.ts";
+import { packedJson } from "../evaluations/packed.ts";
 import { evaluations } from "../evaluations/tables.ts";
 
-/** A finished evaluation never changes, so its passes and usage are summed once, when first asked for. */
+/** A finished evaluation never changes, so its passes and usage are summed once, when first asked for or before it is archived. */
 export const finalTallies = sqliteTable("final_tallies", {
   orgId: orgId(),
   evaluationId: text("evaluation_id")
     .primaryKey()
     .references(() => evaluations.id),
-  tasks: text("tasks", { mode: "json" }).notNull().$type<TaskTally[]>(),
+  tasks: packedJson<TaskTally[]>("tasks").notNull(),
 });
 
 export interface Breakdown {
@@ -24,5 +25,6 @@ export const finalBreakdowns = sqliteTable("final_breakdowns", {
   evaluationId: text("evaluation_id")
     .primaryKey()
     .references(() => evaluations.id),
-  breakdown: text("breakdown", { mode: "json" }).notNull().$type<Breakdown>(),
+  /** One that is too large for a row is among the org's archives. */
+  breakdown: packedJson<Breakdown | { digest: string }>("breakdown").notNull(),
 });

@@ -1,4 +1,4 @@
-import { eq, gte, sql } from "drizzle-orm";
+import { and, eq, exists, gte, isNull, sql } from "drizzle-orm";
 import { z } from "zod";
 import { MINUTE_MS } from "../../../core/accounts/limits.ts";
 import { parseJson } from "../../../core/encoding/shapes.ts";
@@ -6,24 +6,34 @@ import { Envelope, statementIn } from "../../../core/signing/envelope.ts";
 import { ResultStatement } from "../../../core/signing/statements.ts";
 import type { Org } from "../../platform/org.ts";
 import { loadResult, type StoredResult, storeResults } from "../../platform/queue/results.ts";
-import { expiries, trials } from "../evaluations/tables.ts";
+import { type PagePlace, readPages, toRaw, writePages } from "../evaluations/pages.ts";
+import { PAGE_PLACE } from "../evaluations/stored.ts";
+import { archivedPages, evaluations, expiries, type TrialRow } from "../evaluations/tables.ts";
 import { forgetTranscripts } from "../transcripts/forget.ts";
 import { EXPIRING_KINDS } from "./expiries.ts";
+import { artifactsOf, forgetHolds, keep } from "./holds.ts";
 import { releasedBlobs } from "./tables.ts";
 
-const TRIALS_AT_ONCE = 100;
 /** Long enough for a request that had already read a trial's old row. */
 const GRACE_MS = 60 * MINUTE_MS;
 const Line = z.object({ envelope: Envelope });
 
-/** Small artifacts are stored inside the signed results, so those are written again without them. Safe to repeat. */
+/** Releases the next page of an archived evaluation. Safe to repeat. */
 export async function releaseTrials(org: Org, evaluationId: string, first: number, now: number): Promise<void> {
   if (first === 0) await forgetTranscripts(org, evaluationId);
-  const ofEvaluation = eq(trials.evaluationId, evaluationId);
-  const rows = await org
-    .select(trials, ofEvaluation, gte(trials.index, first))
-    .orderBy(trials.index)
-    .limit(TRIALS_AT_ONCE);
+  const [next, later] = await org.db
+    .select(PAGE_PLACE)
+    .from(archivedPages)
+    .where(org.owns(archivedPages, eq(archivedPages.evaluationId, evaluationId), gte(archivedPages.last, first)))
+    .orderBy(archivedPages.first)
+    .limit(2);
+  if (!next) await org.update(expiries, { nextIndex: null }, eq(expiries.evaluationId, evaluationId));
+  for await (const { page, rows } of readPages(org, next ? [next] : []))
+    await releasePage(org, page, rows, later?.first ?? null, now + GRACE_MS);
+}
+
+/** Small artifacts are stored inside the signed results, so those are written again without them. */
+async function stripResults(org: Org, rows: TrialRow[]) {
   const [released, batches] = [new Set<string>(), new Set<string>()];
   const bare: StoredResult[] = [];
   for (const { location, detail } of rows) {
@@ -34,22 +44,33 @@ export async function releaseTrials(org: Org, evaluationId: string, first: numbe
     bare.push({ envelope: stored.envelope, inline: {} });
     batches.add(location.blob);
   }
-  const signed = rows.filter(({ location }) => location);
   const locations = bare.length > 0 ? await storeResults(org, bare) : [];
   for (const blob of batches) {
     if (blob !== locations[0]?.blob && (await holdsOnlyTrials(org, blob))) released.add(blob);
   }
-  const moves = JSON.stringify(Object.fromEntries(signed.map(({ index }, position) => [index, locations[position]])));
-  const last = rows[TRIALS_AT_ONCE - 1];
-  const dueAt = now + GRACE_MS;
+  const stripped = rows.map((row) => (row.location ? { ...row, location: locations.shift() ?? null } : row));
+  return { stripped, released: [...released] };
+}
+
+/** The page is written again with the results' new places. The old one stays in R2, as every archive does. */
+async function releasePage(org: Org, page: PagePlace, rows: TrialRow[], nextIndex: number | null, dueAt: number) {
+  const { evaluationId, first } = page;
+  const { stripped, released } = await stripResults(org, rows);
+  const results = stripped.flatMap(({ location }) => location?.blob ?? []);
+  const [{ digest, offset, length } = page] =
+    results.length > 0 ? await writePages(org, [{ ...page, rows: stripped.map(toRaw) }]) : [];
+  // While a resume has copies of its rows, they name the old places.
+  const isArchived = exists(
+    org.select(evaluations, eq(evaluations.id, evaluationId), isNull(evaluations.archiveAfter)),
+  );
+  const isPage = and(eq(archivedPages.evaluationId, evaluationId), eq(archivedPages.first, first));
+  const isBehind = sql`next_index <= ${page.last}`;
   await org.db.batch([
-    org.update(expiries, { nextIndex: last ? last.index + 1 : null }, eq(expiries.evaluationId, evaluationId)),
-    org.db
-      .update(trials)
-      .set({ location: sql`moves.value` })
-      .from(sql`json_each(${moves}) moves`)
-      .where(org.owns(trials, ofEvaluation, sql`${trials.index} = cast(moves.key as integer)`)),
-    ...chunksOf([...released]).map((digests) =>
+    keep(org, results),
+    org.update(archivedPages, { digest, offset, length }, isPage, isArchived),
+    org.update(expiries, { nextIndex }, eq(expiries.evaluationId, evaluationId), isBehind, isArchived),
+    ...chunksOf(artifactsOf(rows)).map((digests) => forgetHolds(org, digests)),
+    ...chunksOf(released).map((digests) =>
       org.db
         .insert(releasedBlobs)
         .select(sql`select ${org.id}, value, ${dueAt} from json_each(${JSON.stringify(digests)}) where true`)

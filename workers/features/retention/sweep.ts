@@ -4,11 +4,14 @@ import { DAY_MS } from "../../../core/accounts/limits.ts";
 import type { Env } from "../../platform/env.ts";
 import { among, Org } from "../../platform/org.ts";
 import { namesChunk, sweepChunk } from "./chunks.ts";
+import { forgetHolds, heldByArchives, noteHolds } from "./holds.ts";
 import { releasedBlobs } from "./tables.ts";
 
 const BLOBS_A_MINUTE = 300;
 /** An attempt uploads its artifacts before any row names them. */
 const FRESH_MS = DAY_MS;
+/** More would take one query too long to look through. The archiver soon brings them under it. */
+const UNARCHIVED_TRIALS = 500_000;
 
 /** Blobs are named by their content, so the one that an expired trial let go of may be another's too. */
 export async function sweepBlobs(env: Env, now: number): Promise<void> {
@@ -39,19 +42,24 @@ async function sweepOrg(org: Org, names: string[], now: number): Promise<void> {
 
 /** Returns those that need no other look. */
 async function removeUnheld(org: Org, digests: string[], now: number): Promise<string[]> {
+  const [tooMany] = await org.db.all(sql`select 1 from trials limit 1 offset ${UNARCHIVED_TRIALS}`);
+  if (tooMany) return [];
   const holding = async (query: SQL) => {
     const rows = await org.db.all<{ digest: string }>(
       sql`select distinct digest from (${query}) where ${among(sql`digest`, digests)}`,
     );
     return new Set(rows.map(({ digest }) => digest));
   };
+  // In the order in which a trial moves, so that one which moves meanwhile is still seen.
+  const unarchived = sql`evaluations e indexed by evaluations_unarchived cross join trials t on t.evaluation_id = e.id`;
+  const isOurs = sql`e.archive_after is not null and e.org_id = ${org.id}`;
+  const held = await holding(sql`select location ->> 'blob' as digest from ${unarchived} where ${isOurs}
+    union all select artifact.value ->> 'digest' from ${unarchived}, json_each(t.detail, '$.artifacts') artifact
+      where ${isOurs} and not e.is_expired`);
+  if (!(await noteHolds(org))) return [];
+  for (const digest of await heldByArchives(org, digests)) held.add(digest);
   const kept = await holding(sql`select digest from kept_blobs where org_id = ${org.id}
     union all select archive from task_versions where org_id = ${org.id}`);
-  const held = await holding(sql`select location ->> 'blob' as digest
-      from evaluations e cross join trials t on t.evaluation_id = e.id where e.org_id = ${org.id}
-    union all select artifact.value ->> 'digest'
-      from evaluations e cross join trials t on t.evaluation_id = e.id, json_each(t.detail, '$.artifacts') artifact
-      where e.org_id = ${org.id} and e.id not in (select evaluation_id from expiries)`);
   const removed: string[] = [];
   for (const digest of digests.filter((each) => !kept.has(each) && !held.has(each))) {
     if (((await org.blobs.writtenAt(digest)) ?? 0) > now - FRESH_MS) continue;
@@ -59,5 +67,7 @@ async function removeUnheld(org: Org, digests: string[], now: number): Promise<s
     await org.blobs.remove(digest);
     removed.push(digest);
   }
-  return [...removed, ...kept];
+  const done = [...removed, ...kept];
+  await forgetHolds(org, done);
+  return done;
 }

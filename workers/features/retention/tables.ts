@@ -12,3 +12,16 @@ export const releasedBlobs = sqliteTable(
 export const keptBlobs = sqliteTable("kept_blobs", { orgId: orgId(), digest: text("digest").notNull() }, (table) => [
   primaryKey({ columns: [table.orgId, table.digest] }),
 ]);
+
+/**
+ * Which blobs archived trials hold, for orgs that have a retention. There are several for each trial, so a row is only
+ * three numbers: see `holds.ts`.
+ */
+export const heldBlobs = sqliteTable("held_blobs", {
+  /** From a hash of the org and the digest. */
+  key: integer("key").primaryKey(),
+  /** From a hash of the org. */
+  owner: integer("owner").notNull(),
+  /** When the latest evaluation that holds it finished, in seconds. */
+  until: integer("until").notNull(),
+});

@@ -5,7 +5,7 @@ import { Problem } from "../../../core/problems.ts";
 import type { Env } from "../../platform/env.ts";
 import { Org } from "../../platform/org.ts";
 import { findEvaluation } from "../evaluations/read.ts";
-import { tallies } from "../evaluations/tables.ts";
+import { unarchivedTallies as tallies } from "../evaluations/tables.ts";
 import { catchUp } from "./read.ts";
 import { unreadEvaluations } from "./tables.ts";
 

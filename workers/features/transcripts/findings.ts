@@ -5,7 +5,8 @@ import { FindingKind, type FindingsPage, type FindingsQuery } from "../../../cor
 import { toPage } from "../../../core/pages.ts";
 import { among, type Org } from "../../platform/org.ts";
 import { findEvaluation } from "../evaluations/read.ts";
-import { type EvaluationRow, trials } from "../evaluations/tables.ts";
+import { outline, outlinesOf } from "../evaluations/stored.ts";
+import type { EvaluationRow } from "../evaluations/tables.ts";
 import { startOf } from "../evaluations/trials.ts";
 import { catchUp } from "./read.ts";
 import { findings, RULES } from "./tables.ts";
@@ -55,10 +56,9 @@ async function readPage(org: Org, { id, plan }: EvaluationRow, { cursor, limit, 
   const [rows, verdicts] = await org.db.batch([
     org.select(findings, isIts, among(findings.index, indexes)).orderBy(findings.judge),
     org.db
-      .select({ index: trials.index, reward: trials.reward, failure_category: trials.failureCategory })
-      .from(trials)
-      .where(org.owns(trials, eq(trials.evaluationId, id), among(trials.index, indexes)))
-      .orderBy(trials.index),
+      .select({ index: outline.index, reward: outline.reward, failure_category: outline.failureCategory })
+      .from(outlinesOf(org, id, indexes))
+      .orderBy(outline.index),
   ]);
   const items = verdicts.map(({ index, ...verdict }) => ({
     trial_id: trialId(id, index),

@@ -1,5 +1,5 @@
 // The server calls no model. It hands a judge its briefs, and holds each answer against the trial's own transcript.
-import { eq, sql } from "drizzle-orm";
+import { and, sql } from "drizzle-orm";
 import { parseTrialId } from "../../../core/evaluations/evaluation.ts";
 import type { AddJudgements, Brief, Finding, JudgementsAdded } from "../../../core/findings/finding.ts";
 import { briefOf, judgedFindings } from "../../../core/findings/judged.ts";
@@ -7,7 +7,8 @@ import type { Page, PageQuery } from "../../../core/pages.ts";
 import { Problem } from "../../../core/problems.ts";
 import type { Org } from "../../platform/org.ts";
 import { findEvaluation, requireArtifacts } from "../evaluations/read.ts";
-import { hasEnded, trials } from "../evaluations/tables.ts";
+import { outline, outlinesOf } from "../evaluations/stored.ts";
+import { hasEnded } from "../evaluations/tables.ts";
 import { startOf } from "../evaluations/trials.ts";
 import { agentNameOf, loadTrials } from "./load.ts";
 import { insertFindings } from "./read.ts";
@@ -23,15 +24,13 @@ export async function listBriefs(org: Org, id: string, query: PageQuery & { mode
   const { repeats, tasks } = evaluation.plan;
   if (agentNameOf(evaluation) === "oracle")
     throw new Problem("invalid_request", `${id} ran the oracle, and a judge would be sent the tasks' solutions.`);
-  const turn = sql<number>`${trials.index} % ${repeats} * ${tasks.length} + cast(${trials.index} / ${repeats} as integer)`;
+  const turn = sql<number>`${outline.index} % ${repeats} * ${tasks.length} + cast(${outline.index} / ${repeats} as integer)`;
   const isUnjudged = sql`not exists (select 1 from ${findings} where ${findings.evaluationId} = ${id}
-    and ${findings.index} = ${trials.index} and ${findings.judge} = ${query.model})`;
+    and ${findings.index} = ${outline.index} and ${findings.judge} = ${query.model})`;
   const rows = await org.db
-    .select({ index: trials.index, turn })
-    .from(trials)
-    .where(
-      org.owns(trials, eq(trials.evaluationId, id), hasEnded, sql`${turn} >= ${startOf(query.cursor)}`, isUnjudged),
-    )
+    .select({ index: outline.index, turn })
+    .from(outlinesOf(org, id))
+    .where(and(hasEnded, sql`${turn} >= ${startOf(query.cursor)}`, isUnjudged))
     .orderBy(turn)
     .limit(query.limit + 1);
   const items: Brief[] = [];

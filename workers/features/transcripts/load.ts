@@ -1,4 +1,4 @@
-import { eq, sql } from "drizzle-orm";
+import { sql } from "drizzle-orm";
 import pMap from "p-map";
 import { fromBase64, fromUtf8 } from "../../../core/encoding/bytes.ts";
 import type { Trial } from "../../../core/evaluations/evaluation.ts";
@@ -9,9 +9,10 @@ import type { Artifact } from "../../../core/signing/statements.ts";
 import type { CitedTrial } from "../../../core/transcripts/citation.ts";
 import { TRANSCRIPT_LIMITS } from "../../../core/transcripts/limits.ts";
 import { isInTranscript, transcriptOf } from "../../../core/transcripts/transcript.ts";
-import { among, type Org } from "../../platform/org.ts";
+import { type Org } from "../../platform/org.ts";
 import { loadResult } from "../../platform/queue/results.ts";
-import { type EvaluationRow, hasEnded, type TrialRow, trials } from "../evaluations/tables.ts";
+import { outline, outlinesOf, selectParts, selectTrials } from "../evaluations/stored.ts";
+import { type EvaluationRow, hasEnded, type TrialRow } from "../evaluations/tables.ts";
 import { toTrial } from "../evaluations/trials.ts";
 
 /** What is in memory together. A larger trial is read alone. */
@@ -79,16 +80,18 @@ export async function* loadTrials(
   indexes: number[],
   mostBytes: number = TRANSCRIPT_LIMITS.textAtOnceBytes,
 ): AsyncGenerator<Loaded[]> {
-  const areThese = (some: number[]) => [eq(trials.evaluationId, evaluation.id), among(trials.index, some)];
-  const listed = await org.db
-    .select({
-      index: trials.index,
-      artifacts: sql`${trials.detail} -> 'artifacts'`.mapWith((json: string) => JSON.parse(json) as Artifact[]),
-      size: sql<number>`octet_length(${trials.detail})`,
-    })
-    .from(trials)
-    .where(org.owns(trials, ...areThese(indexes), sql`+(${hasEnded})`));
-  const sizes = new Map(listed.map(({ index, artifacts, size }) => [index, size + chosenOf(artifacts ?? []).bytes]));
+  const ended = await org.db
+    .select({ index: outline.index, size: outline.size })
+    .from(outlinesOf(org, evaluation.id, indexes))
+    .where(sql`+(${hasEnded})`);
+  const parts = await selectParts(
+    org,
+    evaluation.id,
+    ended.map(({ index }) => index),
+    ["artifacts"],
+  );
+  const texts = new Map(parts.map(({ index, detail }) => [index, chosenOf(detail.artifacts).bytes]));
+  const sizes = new Map(ended.map(({ index, size }) => [index, size + (texts.get(index) ?? 0)]));
 
   const batches: { members: number[]; bytes: number }[] = [];
   let total = 0;
@@ -103,7 +106,7 @@ export async function* loadTrials(
     total += size;
   }
   for (const { members } of batches) {
-    const rows = new Map((await org.select(trials, ...areThese(members))).map((row) => [row.index, row]));
+    const rows = new Map((await selectTrials(org, evaluation.id, members)).map((row) => [row.index, row]));
     const inOrder = members.flatMap((index) => rows.get(index) ?? []);
     yield await pMap(inOrder, (row) => load(org, evaluation, row), { concurrency: OPEN_AT_ONCE });
   }

@@ -1,13 +1,15 @@
 // Each ended trial is read once. That indexes its text, and applies the audit's rules to it.
-import { eq, ne, sql } from "drizzle-orm";
+import { and, eq, ne, sql } from "drizzle-orm";
 import type { Finding } from "../../../core/findings/finding.ts";
 import { recordedFindings } from "../../../core/findings/recorded.ts";
+import { sum } from "../../../core/statistics/intervals.ts";
 import type { Coverage } from "../../../core/transcripts/citation.ts";
 import { TRANSCRIPT_LIMITS } from "../../../core/transcripts/limits.ts";
 import { passagesOf } from "../../../core/transcripts/transcript.ts";
 import { among, type Org } from "../../platform/org.ts";
-import { requireArtifacts } from "../evaluations/read.ts";
-import { type EvaluationRow, expiries, hasEnded, tallies, trials } from "../evaluations/tables.ts";
+import { readTallies, requireArtifacts } from "../evaluations/read.ts";
+import { outline, outlinesOf } from "../evaluations/stored.ts";
+import { type EvaluationRow, expiries, hasEnded } from "../evaluations/tables.ts";
 import { dropSegments, forgetTranscripts } from "./forget.ts";
 import { type Loaded, loadTrials } from "./load.ts";
 import { SegmentWriter } from "./segment.ts";
@@ -71,13 +73,13 @@ async function store(org: Org, evaluationId: string, batch: Loaded[]): Promise<v
 /** Returns how many it left. */
 async function readSome(org: Org, evaluation: EvaluationRow): Promise<number> {
   const isIts = eq(segments.evaluationId, evaluation.id);
-  const isUnread = sql`${trials.index} not in (
+  const isUnread = sql`${outline.index} not in (
     select value from ${segments}, json_each(${segments.indexes}) where ${org.owns(segments, isIts)})`;
   const unread = await org.db
-    .select({ index: trials.index, count: sql<number>`count(*) over ()` })
-    .from(trials)
-    .where(org.owns(trials, eq(trials.evaluationId, evaluation.id), hasEnded, isUnread))
-    .orderBy(trials.index)
+    .select({ index: outline.index, count: sql<number>`count(*) over ()` })
+    .from(outlinesOf(org, evaluation.id))
+    .where(and(hasEnded, isUnread))
+    .orderBy(outline.index)
     .limit(TRANSCRIPT_LIMITS.trialsAtOnce);
   let left = unread[0]?.count ?? 0;
   for await (const batch of loadTrials(
@@ -91,25 +93,28 @@ async function readSome(org: Org, evaluation: EvaluationRow): Promise<number> {
   return left;
 }
 
+interface CaughtUp {
+  coverage: Coverage;
+  stored: Segment[];
+  /** It had trials to read. */
+  isBehind: boolean;
+}
+
 /** Reads as many unread trials as one request may. The segments are in the order of their first trials. */
-export async function catchUp(org: Org, evaluation: EvaluationRow): Promise<{ coverage: Coverage; stored: Segment[] }> {
+export async function catchUp(org: Org, evaluation: EvaluationRow): Promise<CaughtUp> {
   const list = () => org.select(segments, eq(segments.evaluationId, evaluation.id)).orderBy(segments.first);
   const distinct = (rows: Segment[], key: "indexes" | "cut") => new Set(rows.flatMap((row) => row[key])).size;
   await requireArtifacts(org, evaluation.id);
-  const [before, [ended]] = await org.db.batch([
-    list(),
-    org.db
-      .select({ count: sql<number>`total(${tallies.scored} + ${tallies.noVerdict})` })
-      .from(tallies)
-      .where(org.owns(tallies, eq(tallies.evaluationId, evaluation.id))),
-  ]);
+  const [before, counted] = await Promise.all([list(), readTallies(org, [evaluation.id])]);
+  const ended = sum([...counted.values()].map(({ scored, noVerdict }) => scored + noVerdict));
   const isStale = before.some(({ version }) => version !== VERSION);
   if (isStale) await dropSegments(org, evaluation.id, ne(segments.version, VERSION));
-  const isBehind = isStale || distinct(before, "indexes") !== ended?.count;
+  const isBehind = isStale || distinct(before, "indexes") !== ended;
   const unread_trials = isBehind ? await readSome(org, evaluation) : 0;
   const stored = isBehind ? await list() : before;
   return {
     coverage: { read_trials: distinct(stored, "indexes"), unread_trials, cut_trials: distinct(stored, "cut") },
     stored,
+    isBehind,
   };
 }

@@ -1,4 +1,4 @@
-import { eq, sql } from "drizzle-orm";
+import { sql } from "drizzle-orm";
 import { didYouMean } from "../../../core/encoding/spelling.ts";
 import { Problem } from "../../../core/problems.ts";
 import { hitsIn } from "../../../core/search/hits.ts";
@@ -9,7 +9,8 @@ import type { Org } from "../../platform/org.ts";
 import { fill } from "../../platform/r2.ts";
 import { HAS_OUTCOME } from "../evaluations/cells.ts";
 import { findEvaluation } from "../evaluations/read.ts";
-import { type EvaluationRow, trials } from "../evaluations/tables.ts";
+import { outline, outlinesOf } from "../evaluations/stored.ts";
+import type { EvaluationRow } from "../evaluations/tables.ts";
 import { startOf } from "../evaluations/trials.ts";
 import { citedTrial, loadTrials } from "./load.ts";
 import { catchUp } from "./read.ts";
@@ -30,10 +31,10 @@ async function filterOf(
     outcome &&
     (await org.db
       .select({
-        indexes: sql`json_group_array(${trials.index})`.mapWith((json: string) => new Set<number>(JSON.parse(json))),
+        indexes: sql`json_group_array(${outline.index})`.mapWith((json: string) => new Set<number>(JSON.parse(json))),
       })
-      .from(trials)
-      .where(org.owns(trials, eq(trials.evaluationId, id), HAS_OUTCOME[outcome]))
+      .from(outlinesOf(org, id))
+      .where(HAS_OUTCOME[outcome])
       .get());
   const start = startOf(cursor);
   return (index) =>

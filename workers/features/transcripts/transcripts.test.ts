@@ -220,7 +220,8 @@ test("the index and the findings expire with the artifacts", async () => {
   ).results;
   expect(digests.length).toBe(1);
   await api.db.prepare("update evaluations set finished_at = 0 where id = ?").bind(id).run();
-  await api.tick(Math.ceil(Date.now() / DAY_MS) * DAY_MS);
+  // The first run of the cron archives it, and the second releases it.
+  for (const days of [1, 2]) await api.tick(Date.now() + days * DAY_MS);
   expect([(await search("text=zebra")).code, (await ours(`/evaluations/${id}/findings`)).body.code]).toEqual([
     "gone",
     "gone",

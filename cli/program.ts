@@ -49,6 +49,7 @@ const COMMANDS_BY_JOB: Record<string, Commands> = {
     runner: ["run a server's jobs on this machine", () => import("./commands/runner.ts")],
     login: ["send commands to a hosted deployment", () => import("./commands/login.ts")],
     logout: ["send commands to the local server again", () => import("./commands/logout.ts")],
+    account: ["change or reset a password, and verify an address", () => import("./commands/account.ts")],
     org: ["manage an org's keys and members, and read its audit log", () => import("./commands/org.ts")],
     project: ["create, rename and archive projects", () => import("./commands/project.ts")],
     credential: ["store an org's model and git credentials", () => import("./commands/credential.ts")],

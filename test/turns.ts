@@ -19,6 +19,7 @@ export const TURNS = {
     "test/crashes.test.ts",
     "test/sleep.test.ts",
     "test/github-actions.test.ts",
+    "test/console/accounts.test.ts",
     "test/push-restarts.test.ts",
   ],
   "agents, models and drafting": [

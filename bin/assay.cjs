@@ -14,5 +14,9 @@ const isFitNode = bundle === "quick" || isRecentNode(process.version);
 const start = () => require(`${__dirname}/../dist/start.cjs`).start(bundle);
 
 tieToLauncher();
-if (isFitNode && isBuilt(bundle)) start();
-else void import("./setup.js").then(({ ensureBuilt, launch }) => launch(() => ensureBuilt().then(start), isFitNode));
+try {
+  if (isFitNode && isBuilt(bundle)) start();
+  else void import("./setup.js").then(({ launchCommand }) => launchCommand(start, isFitNode));
+} catch (error) {
+  void import("./setup.js").then(({ failToStart }) => failToStart(error));
+}

@@ -4,6 +4,7 @@ import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { constants } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { isBuilt, isCheckout, ROOT, tieToLauncher } from "./checks.cjs";
+import { printProblem, reportSignals, SIGNALS } from "./problems.js";
 import { ensureTool, runQuietly, SetupError, withLock } from "./tools.js";
 
 const DIST = join(ROOT, "dist");
@@ -17,19 +18,36 @@ export async function launch(/** @type {() => Promise<void>} */ main, onThisNode
     tieToLauncher();
     await main();
   } catch (error) {
-    if (!(error instanceof SetupError || (error instanceof Error && "syscall" in error))) throw error;
-    console.error(`assay: ${error.message}`);
-    process.exitCode = 3;
+    failToStart(error);
   }
+}
+
+/** As `launch`, for the command line, which answers signals itself once `start` has run. */
+export async function launchCommand(/** @type {() => void} */ start, /** @type {boolean} */ onThisNode) {
+  const stopReporting = reportSignals();
+  await launch(() => ensureBuilt().finally(stopReporting).then(start), onThisNode);
+  stopReporting();
+}
+
+/** Left to itself Node would exit with 1, which says that a gate failed. @param {unknown} thrown */
+export function failToStart(thrown) {
+  const error = thrown instanceof Error ? thrown : new Error(String(thrown));
+  if (error instanceof SetupError || "syscall" in error) printProblem("unavailable", error.message);
+  else printProblem("internal", error.message, error.stack);
+  process.exitCode = 3;
 }
 
 /** @param {string} node */
 function relaunch(node) {
   const env = { ...process.env, ASSAY_RELAUNCHED: "1" };
   const child = spawn(node, process.argv.slice(1), { env, stdio: ["inherit", "inherit", "inherit", "ipc"] });
-  for (const signal of /** @type {const} */ (["SIGINT", "SIGTERM", "SIGHUP"]))
-    process.on(signal, () => child.kill(signal));
-  child.on("exit", (code, signal) => process.exit(code ?? 128 + (signal ? constants.signals[signal] : 0)));
+  for (const signal of SIGNALS) process.on(signal, () => child.kill(signal));
+  child.on("error", failToStart);
+  child.on("exit", (code, signal) => {
+    // The child reports the signals that it can catch.
+    if (signal && !SIGNALS.some((each) => each === signal)) printProblem("interrupted", `Ended by ${signal}.`);
+    process.exit(code ?? 128 + (signal ? constants.signals[signal] : 0));
+  });
 }
 
 /** For child processes: this Node comes first, then the package's own programs. */

@@ -1,14 +1,19 @@
 // Walks every command, in this process. A new one is walked with no change here, unless a failure asks for a line in EXTRA.
+import { Readable } from "node:stream";
 import type { Command } from "commander";
-import { beforeAll, describe, expect, test, vi } from "vitest";
+import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { Problem, ProblemDocument } from "../core/problems.ts";
+import { awakeNow } from "../sandbox-runner/engine/client/awake.ts";
+import { type Answer, startReceiver } from "../test/receiver.ts";
 import { tempFolder } from "../test/tasks.ts";
 import { shared, sharedClient } from "../test/trials.ts";
 import { Home } from "./local/home.ts";
 import { buildProgram, runProgram } from "./program.ts";
 import { output } from "./terminal/commands.ts";
 import { exitCodeFor, fail } from "./terminal/exit.ts";
-import { printJsonLine } from "./terminal/print.ts";
+import { printJsonLine, printJsonWith } from "./terminal/print.ts";
+
+vi.mock("../sandbox-runner/engine/client/awake.ts", { spy: true });
 
 const UNKNOWN = "no-such-thing";
 /** Their argument names something new. */
@@ -24,6 +29,10 @@ const EXTRA: Record<string, string[]> = {
   "webhook update": ["--disable"],
   "webhook redeliver": ["--all"],
 };
+
+/** They have an answer with no server, or wait for one for good. */
+const NEED_NO_SERVER =
+  /^(serve|runner|demo|doctor|logout|task (init|list)|suite list|contract (init|schema)|loop init|webhook events)$/;
 
 const program = await buildProgram("all");
 const under = (command: Command): Command[] => command.commands.flatMap((each) => [each, ...under(each)]);
@@ -139,6 +148,65 @@ test("under --json, bad usage is a problem on standard output", async () => {
   }
 });
 
+test("under --json, an unknown command is a problem, and so is a group with no command", async () => {
+  for (const command of [program, ...under(program).filter(({ commands }) => commands.length > 0)]) {
+    for (const words of [wordsOf(command), [...wordsOf(command), UNKNOWN], [...wordsOf(command), "help", UNKNOWN]])
+      expect.soft(await problemOf(words), words.join(" ")).toMatchObject({ exit: 2, code: "invalid_request" });
+  }
+});
+
+test.for<[string, Answer, RegExp]>([
+  ["hangs up", (response) => response.destroy(), /reach/],
+  ["is not Assay", (response) => response.writeHead(502).end("<h1>Bad gateway</h1>"), /answered 502/],
+])("under --json, every command prints a problem when its server %s", async ([, answer, detail]) => {
+  const [server, before] = [await startReceiver(answer), process.cwd()];
+  // Time leaps, so that no command waits for the server to come back.
+  let now = 0;
+  vi.mocked(awakeNow).mockImplementation(() => (now += 1e9));
+  for (const [name, value] of Object.entries({ ASSAY_URL: server.url, ASSAY_API_KEY: "k", ASSAY_HOME: tempFolder() }))
+    vi.stubEnv(name, value);
+  process.chdir(tempFolder());
+  const input = vi
+    .spyOn(process, "stdin", "get")
+    .mockImplementation(() => Readable.from([Buffer.from("text")]) as never);
+  onTestFinished(() => {
+    server.stop();
+    process.chdir(before);
+    input.mockRestore();
+    vi.mocked(awakeNow).mockRestore();
+    vi.unstubAllEnvs();
+  });
+  let reached = 0;
+  for (const { name, command } of leaves.filter(({ name }) => !NEED_NO_SERVER.test(name))) {
+    server.requests.length = 0;
+    const problem = await problemOf([...lineOf(command), ...(EXTRA[name] ?? [])]).catch((error) => ({
+      code: `${error}`,
+    }));
+    // The others refuse their made-up arguments first.
+    const isReached = server.requests.length > 0;
+    reached += Number(isReached);
+    const expected = isReached ? { exit: 3, code: "unavailable", detail: expect.stringMatching(detail) } : { exit: 2 };
+    expect.soft(problem, `${name}: ${JSON.stringify(problem)}`).toMatchObject(expected);
+  }
+  expect(reached).toBeGreaterThan(leaves.length / 2);
+});
+
+test("a list that breaks off ends in a problem, on a line of its own", async () => {
+  let text = "";
+  using _ = vi
+    .spyOn(process.stdout, "write")
+    .mockImplementation((chunk, done: any) => ((text += String(chunk)), done?.(), true));
+  using __ = vi.spyOn(process.stderr, "write").mockReturnValue(true);
+  Object.assign(output, { isJson: true, hasDocument: false });
+  async function* trials() {
+    yield { id: 1 };
+    throw new Problem("unavailable", "The server went away.");
+  }
+  await printJsonWith({}, "trials", trials()).catch(fail);
+  process.exitCode = undefined;
+  expect(JSON.parse(text.trimEnd().split("\n").at(-1)!)).toMatchObject({ code: "unavailable" });
+});
+
 test("a failure of this machine or of Assay is a problem too, and is incomplete", async () => {
   const failing = (error: Error) =>
     vi.spyOn(process, "cwd").mockImplementationOnce(() => {
@@ -150,6 +218,9 @@ test("a failure of this machine or of Assay is a problem too, and is incomplete"
     code: "unavailable",
     detail: "the folder is gone",
   });
+  output.handlesSignals = true;
+  failing(AbortSignal.abort().reason);
+  expect(await problemOf(["contract", "check"])).toMatchObject({ exit: 3, code: "interrupted" });
   failing(new RangeError("a bug"));
   const { code, stdout, stderr } = await run(["contract", "check", "--json"]);
   expect([code, JSON.parse(stdout).code]).toEqual([3, "internal"]);

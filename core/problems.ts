@@ -25,6 +25,7 @@ export const PROBLEMS = {
   quota_exceeded: { status: 429, title: "The org is at its quota" },
   internal: { status: 500, title: "Assay failed" },
   unavailable: { status: 503, title: "Something that Assay needs is not available" },
+  interrupted: { status: 503, title: "A signal ended the command" },
 } as const;
 
 export type ProblemCode = keyof typeof PROBLEMS;

@@ -1,8 +1,17 @@
 // Every start loads this file, so it imports nothing.
 import type { Command, CommandUnknownOpts } from "commander";
 
-/** Whether this process answers in JSON, and whether it has printed its one document. */
-export const output = { isJson: false, hasDocument: false };
+export const output = {
+  isJson: false,
+  /** Whether this process has printed its one document. */
+  hasDocument: false,
+  /** Whether it has printed a part of it, and stands in the middle of a line. */
+  isMidLine: false,
+  /** Whether the command winds down by itself at a signal. */
+  handlesSignals: false,
+};
+
+export const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** The words of a command line, or `"all"` for a walk of every command and flag. */
 export type Named = readonly string[] | "all";

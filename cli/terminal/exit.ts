@@ -1,6 +1,6 @@
 import { SetupError } from "../../bin/tools.js";
 import { messageOf, Problem } from "../../core/problems.ts";
-import { output } from "./commands.ts";
+import { output, SIGNALS } from "./commands.ts";
 import { note } from "./print.ts";
 
 /** The same for every command. */
@@ -13,13 +13,21 @@ export function badInput(detail: string): Problem {
 /** Says what went wrong, and sets the exit code. Under `--json`, a command that has not answered yet prints the problem. */
 export function fail(error: unknown): void {
   const isOutside = error instanceof SetupError || (error instanceof Error && "syscall" in error);
-  const problem =
-    error instanceof Problem ? error : new Problem(isOutside ? "unavailable" : "internal", messageOf(error));
-  const isBug = error instanceof Error && error !== problem && !isOutside;
+  const isAborted = output.handlesSignals && error instanceof Error && error.name === "AbortError";
+  const code = isOutside ? "unavailable" : isAborted ? "interrupted" : "internal";
+  const problem = error instanceof Problem ? error : new Problem(code, messageOf(error));
+  const isBug = error instanceof Error && error !== problem && code === "internal";
   note(`assay: ${isBug ? error.stack : problem.message}`);
   // On one line, since some commands print a line for each event.
-  if (output.isJson && !output.hasDocument) process.stdout.write(`${JSON.stringify(problem.toDocument())}\n`);
+  if (output.isJson && !output.hasDocument) {
+    process.stdout.write(`${output.isMidLine ? "\n" : ""}${JSON.stringify(problem.toDocument())}\n`);
+    Object.assign(output, { hasDocument: true, isMidLine: false });
+  }
   process.exitCode = exitCodeFor(problem);
+}
+
+export function failBySignal(signal: NodeJS.Signals): void {
+  if (output.isJson && !output.hasDocument) fail(new Problem("interrupted", `Ended by ${signal}.`));
 }
 
 /** What may work later with nothing changed is incomplete, and not bad input. */
@@ -33,10 +41,14 @@ export function exitCodeFor(problem: Problem): number {
 export function onInterrupt(): AbortSignal {
   const controller = new AbortController();
   let firstAt = 0;
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
+  output.handlesSignals = true;
+  for (const signal of SIGNALS) {
     process.on(signal, () => {
       // One Ctrl-C can arrive twice: from the terminal, and passed on by npm or the launcher.
-      if (controller.signal.aborted && Date.now() - firstAt > 500) process.exit(EXIT.incomplete);
+      if (controller.signal.aborted && Date.now() - firstAt > 500) {
+        failBySignal(signal);
+        process.exit(EXIT.incomplete);
+      }
       firstAt ||= Date.now();
       controller.abort();
     });

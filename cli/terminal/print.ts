@@ -30,14 +30,14 @@ export async function printJsonWith(head: object, name: string, items: AsyncIter
   const whole = JSON.stringify({ ...head, [name]: [] }, null, 2);
   let isFirst = true;
   for await (const item of items) {
-    output.hasDocument = true;
+    output.isMidLine = true;
     const before = isFirst ? whole.slice(0, whole.lastIndexOf("]")) : ",";
     isFirst = false;
     const text = before + `\n${JSON.stringify(item, null, 2)}`.replaceAll("\n", "\n    ");
     // A slow reader would otherwise leave it all queued here.
     await new Promise((written) => process.stdout.write(text, written));
   }
-  output.hasDocument = true;
+  Object.assign(output, { hasDocument: true, isMidLine: false });
   process.stdout.write(isFirst ? `${whole}\n` : "\n  ]\n}\n");
 }
 

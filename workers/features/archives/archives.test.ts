@@ -53,6 +53,9 @@ const rowsOf = (table: string, id: string) =>
   db.prepare(`select count(*) as n from ${table} where evaluation_id = ?`).bind(id).first<number>("n");
 const small = (count = 2) => playTrials(client, "a", { "agent.log": "log" }, count);
 
+/** In a page: a time that is relative to now, and a form's key against being sent twice. */
+const DIFFERS_EACH_TIME = /just now|\d+ \w+ ago|name="once" value="[\w-]+"/g;
+
 /** The status and the whole text, so that the order of fields and every digit count too. */
 async function answerTo(path: string): Promise<string> {
   if (path.startsWith("/app/")) return owner.call(url + path).then(({ status, body }) => `${status} ${body}`);
@@ -173,7 +176,7 @@ test("every read gives the same answer once the trials are archived", async () =
   ).toEqual([]);
   const answers = async () => {
     const got: Record<string, string> = {};
-    for (const path of paths) got[path] = (await answerTo(path)).replace(/(just now|\d+ \w+ ago)/g, "");
+    for (const path of paths) got[path] = (await answerTo(path)).replace(DIFFERS_EACH_TIME, "");
     return got;
   };
   const before = await answers();

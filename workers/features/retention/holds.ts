@@ -9,8 +9,8 @@ import { archivedPages, evaluations, expiries, type TrialRow } from "../evaluati
 import { inChunks } from "../evaluations/write.ts";
 import { heldBlobs, keptBlobs } from "./tables.ts";
 
-/** About twice what the archiver writes in a minute, of whole pages. */
-const PAGES_AT_ONCE = 250;
+const PAGES_AT_ONCE = 1000;
+/** About 10,000 trials' worth. */
 const KEYS_AT_ONCE = 50_000;
 const FOREVER = Number.MAX_SAFE_INTEGER;
 
@@ -22,6 +22,7 @@ const keyOf = (org: Org, digest: string, as: number) => hashOf(`${org.id} ${dige
 const keysOf = (org: Org, digest: string) => Object.values(HELD_AS).map((as) => keyOf(org, digest, as));
 const ownerOf = (org: Org) => hashOf(org.id).readInt32BE();
 
+export const resultsOf = (rows: TrialRow[]) => rows.flatMap(({ location }) => location?.blob ?? []);
 export const artifactsOf = (rows: TrialRow[]) =>
   rows.flatMap(({ detail }) => detail.artifacts ?? []).map(({ digest }) => digest);
 
@@ -63,12 +64,11 @@ export async function noteHolds(org: Org): Promise<boolean> {
   const noted: [string, number][] = [];
   for await (const { page, rows } of readPages(org, pages)) {
     const isReleased = ({ index }: TrialRow) => index < page.releasedTo;
-    for (const { location } of rows.filter(isReleased)) if (location) kept.add(location.blob);
+    for (const blob of resultsOf(rows.filter(isReleased))) kept.add(blob);
     const holders = rows.filter((row) => !isReleased(row));
-    const results = holders.flatMap(({ location }) => location?.blob ?? []);
     const keys = [
       ...[...new Set(artifactsOf(holders))].map((digest) => keyOf(org, digest, HELD_AS.artifact)),
-      ...[...new Set(results)].map((digest) => keyOf(org, digest, HELD_AS.result)),
+      ...[...new Set(resultsOf(holders))].map((digest) => keyOf(org, digest, HELD_AS.result)),
     ];
     const until = Math.floor((page.finishedAt ?? 0) / 1000);
     for (const key of keys) untilByKey.set(key, Math.max(untilByKey.get(key) ?? 0, until));

@@ -11,7 +11,7 @@ import { PAGE_PLACE } from "../evaluations/stored.ts";
 import { archivedPages, evaluations, expiries, type TrialRow } from "../evaluations/tables.ts";
 import { forgetTranscripts } from "../transcripts/forget.ts";
 import { EXPIRING_KINDS } from "./expiries.ts";
-import { artifactsOf, forgetHolds, keep } from "./holds.ts";
+import { artifactsOf, forgetHolds, keep, resultsOf } from "./holds.ts";
 import { releasedBlobs } from "./tables.ts";
 
 /** Long enough for a request that had already read a trial's old row. */
@@ -56,7 +56,7 @@ async function stripResults(org: Org, rows: TrialRow[]) {
 async function releasePage(org: Org, page: PagePlace, rows: TrialRow[], nextIndex: number | null, dueAt: number) {
   const { evaluationId, first } = page;
   const { stripped, released } = await stripResults(org, rows);
-  const results = stripped.flatMap(({ location }) => location?.blob ?? []);
+  const results = resultsOf(stripped);
   const [{ digest, offset, length } = page] =
     results.length > 0 ? await writePages(org, [{ ...page, rows: stripped.map(toRaw) }]) : [];
   // While a resume has copies of its rows, they name the old places.
@@ -69,7 +69,7 @@ async function releasePage(org: Org, page: PagePlace, rows: TrialRow[], nextInde
     keep(org, results),
     org.update(archivedPages, { digest, offset, length }, isPage, isArchived),
     org.update(expiries, { nextIndex }, eq(expiries.evaluationId, evaluationId), isBehind, isArchived),
-    ...chunksOf(artifactsOf(rows)).map((digests) => forgetHolds(org, digests)),
+    ...chunksOf([...artifactsOf(rows), ...resultsOf(rows)]).map((digests) => forgetHolds(org, digests)),
     ...chunksOf(released).map((digests) =>
       org.db
         .insert(releasedBlobs)

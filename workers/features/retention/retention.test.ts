@@ -28,6 +28,14 @@ async function storedBytes(): Promise<string> {
   return (await Promise.all(objects.map(async ({ key }: { key: string }) => (await bucket.get(key))!.text()))).join("");
 }
 
+const count = (table: string, id: string) =>
+  api.db.prepare(`select count(*) as n from ${table} where evaluation_id = ?`).bind(id).first("n");
+
+async function archiveKeys(): Promise<string[]> {
+  const { objects } = await (await api.miniflare.getR2Bucket("BLOBS")).list();
+  return objects.map(({ key }: { key: string }) => key).filter((key: string) => key.includes("/archives/"));
+}
+
 test("the chunks and parts of an abandoned upload go, while joined ones, and a blob of the same bytes, stay", async () => {
   const path = async (text: string) => `/chunks/${await digestOf(text)}`;
   const put = async (body: string, as = ours) => as(await path(body), { method: "PUT", body });
@@ -72,6 +80,8 @@ test("old artifacts go, while scores, signatures and shared blobs stay", async (
 
   expect((await ours("/org", { method: "PATCH", json: { retention_days: 30 } })).body.retention_days).toBe(30);
   await api.tick(inDays(29));
+  expect(await count("trials", old)).toBe(0);
+  const archives = await archiveKeys();
   expect((await artifact(old, "agent.log")).body).toBe(files["agent.log"]);
   expect(await storedBytes()).toContain(btoa(files["agent.log"]));
   expect(await has("imported")).toBe(true);
@@ -94,4 +104,33 @@ test("old artifacts go, while scores, signatures and shared blobs stay", async (
   expect([await has(files.shared), (await artifact(others, "own", theirs)).status]).toEqual([false, 200]);
   await api.tick(inDays(101));
   expect((await artifact(others, "own", theirs)).status).toBe(410);
+  expect(archives.length).toBeGreaterThan(0);
+  expect(await archiveKeys()).toEqual(expect.arrayContaining(archives));
+  expect((await api.ours.client.trial(old, `${old}.100`)).result).toEqual(before.trials[1]!.result);
+});
+
+test("a blob stays while a trial in D1 or a resume of the expired run holds it, and its index then empties", async () => {
+  const held = () => api.db.prepare("select count(*) as n from held_blobs").first<number>("n");
+  for (const days of [102, 103]) await api.tick(inDays(days));
+  const [before, { client }] = [await held(), api.ours];
+  const parent = await playTrials(client, "greeting", { "agent.log": "inline", carried: "carried", fresh: "fresh" });
+  await finishIn(parent, 200);
+  await api.tick(inDays(202));
+  const child = (await client.resume(parent, {})).id;
+  await expect.poll(async () => (await client.evaluation(child)).status).toBe("completed");
+  await finishIn(child, 220);
+  const unarchived = await playTrials(client, "greeting", { fresh: "fresh" });
+  await finishIn(unarchived, 260);
+  const signed = await client.trial(parent, `${parent}.0`);
+  const artifact = (name: string) => ours(`/evaluations/${child}/artifacts/${child}.0/${name}`);
+
+  for (const days of [231, 232, 233]) await api.tick(inDays(days));
+  expect((await ours(`/evaluations/${parent}/export`)).status).toBe(410);
+  expect([(await artifact("agent.log")).body, (await artifact("carried")).body]).toEqual(["inline", "carried"]);
+  for (const days of [251, 252, 253]) await api.tick(inDays(days));
+  expect([await count("trials", unarchived), await has("fresh"), await has("carried")]).toEqual([1, true, false]);
+  expect(await storedBytes()).not.toContain(btoa("inline"));
+  for (const id of [parent, child]) expect((await client.trial(id, `${id}.0`)).result).toEqual(signed.result);
+  for (const days of [262, 291, 292, 293]) await api.tick(inDays(days));
+  expect([await has("fresh"), await held()]).toEqual([false, before]);
 });

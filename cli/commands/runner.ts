@@ -7,6 +7,7 @@ import { LIMITS } from "../../core/limits.ts";
 import { messageOf, Problem } from "../../core/problems.ts";
 import { BootOrder } from "../../core/runners/microvm.ts";
 import { Connection } from "../../sandbox-runner/engine/client/connection.ts";
+import { ImageDepot } from "../../sandbox-runner/engine/client/image-depot.ts";
 import { containerSettings } from "../../sandbox-runner/engine/docker/settings.ts";
 import { withBootLease } from "../../sandbox-runner/engine/leases/boot.ts";
 import { RUNNER_NAME } from "../../sandbox-runner/engine/leases/runner.ts";
@@ -120,9 +121,10 @@ async function workInMicroVm(home: Home, { provider }: Options): Promise<void> {
   process.env.ASSAY_REGISTRIES = [...containerSettings(process.env).registries, ...order.registries].join();
   const connection = new Connection({ url: order.url, apiKey: order.token });
   await withBootLease(connection, async (claim) =>
-    withSandboxes({ ...(await hostTools(home)), provider }, async (sandboxes) => {
+    withSandboxes({ ...(await hostTools(home)), provider }, async (opened) => {
       const { pool, hosts, ...only } = await claim();
       const grants = { upstreams: {}, hosts, loopbackAgents: false };
+      const sandboxes = { ...opened, depot: new ImageDepot(connection, only.lease.token) };
       await serveJobs({ connection, sandboxes, pool, slots: 1, grants, log: note, only }, onInterrupt());
     }),
   );

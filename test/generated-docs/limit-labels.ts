@@ -10,7 +10,8 @@ export const TOPICS: Record<string, RegExp> = {
   Evaluations:
     /^LIMITS\.(evaluation|repeats|line|concurrency|command|attempts)|^MOST_(STAGES|ROWS|TASKS_ADVISED)|^MAX_(TAGS|AGENT_VARIABLES)|^MAX_ARMS/,
   "Packs and live environments": /^LIMITS\.(episode|tool|world)|^LIVE_ENVIRONMENT_|\/worlds?\//,
-  Runners: /^LIMITS\.(report|batch|activity|statement|inline)|^(RUNNER|SCHEDULER)_|^MAX_(ARTIFACTS|STUCK_MS|VERSIONS)/,
+  Runners:
+    /^LIMITS\.(report|batch|activity|statement|inline)|^(RUNNER|SCHEDULER|STORED_IMAGE)_|^MAX_(ARTIFACTS|STUCK_MS|VERSIONS)/,
   "An agent's set-up": /^AGENT_SETUP_/,
   "MCP servers and skills": /^TASK_TOOL_|^MAX_MCP/,
   "Model calls, for each attempt": /^(GATEWAY|TRAJECTORY)_|\/(models|clouds)\//,
@@ -102,6 +103,8 @@ export const LABELS: Record<string, string> = {
   "GLOB_LIMITS.doubleStars": "`**` in a pattern",
   "HOST_LIMITS.listed": "hosts in a result",
   "HOST_LIMITS.reasonChars": "reason for a refusal",
+  "STORED_IMAGE_LIMITS.orgBytes": "the images that an org's microVMs have stored",
+  "STORED_IMAGE_LIMITS.idleDays": "a stored image that is not used",
   "IMAGE_LIMITS.configBytes": "an image's settings",
   "IMAGE_LIMITS.copyBytes": "one source of a `COPY`",
   "IMAGE_LIMITS.patternChars": "a variable's pattern",

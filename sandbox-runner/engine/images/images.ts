@@ -14,6 +14,7 @@ import type { Image, ImageRequest, LayerRequest, Platform, Provider } from "../s
 import type { Scratch } from "../sandbox/scratch.ts";
 import { identityOf, sorted } from "../snapshots/tree.ts";
 import { Build, imageOf } from "./build.ts";
+import { depotKeyOf, throughDepot } from "./depot.ts";
 import { lastLines } from "./failure.ts";
 import { IMAGE_LIMITS } from "./limits.ts";
 import { OWN_IMAGES } from "./reference.ts";
@@ -39,6 +40,8 @@ export class Images {
   readonly #provider: Provider;
   readonly #store: Store;
   readonly #making = new Shared<Found>();
+  /** By their key in the depot, which is only ever one attempt's. */
+  readonly #fromDepot = new Map<string, Promise<Found>>();
   readonly #libcs = new Map<string, Platform["libc"]>();
 
   constructor(engine: ContainerEngine, scratch: Scratch, settings: ContainerSettings, provider: Provider) {
@@ -50,7 +53,7 @@ export class Images {
   }
 
   async obtain(request: ImageRequest): Promise<Image> {
-    const found = await this.#prebuilt(request).then((image) => image ?? this.#built(request));
+    const found = await this.#found(request);
     await this.#store.prune();
     return imageOf(found, this.#provider, await this.#libcOf(found, request));
   }
@@ -115,6 +118,16 @@ export class Images {
       return made;
     };
     return this.#making.run(name, this.#scratch.closing, () => {}, make);
+  }
+
+  #found(request: ImageRequest): Promise<Found> {
+    const make = async () => (await this.#prebuilt(request)) ?? this.#built(request);
+    const { depot } = request;
+    if (!depot) return make();
+    const key = depotKeyOf(request);
+    const found = this.#fromDepot.get(key) ?? throughDepot({ depot, key, store: this.#store }, request, make);
+    this.#fromDepot.set(key, found);
+    return found;
   }
 
   /** A ready-made image comes first. Null if its Dockerfile is to be built. */

@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
@@ -63,8 +63,9 @@ export class Ledger {
     return join(this.#folder, `${hexOf(digestBytes(name)).slice(0, 32)}.${ending}`);
   }
 
+  /** There is no folder yet on a machine whose images were all loaded. */
   #files(): string[] {
-    return readdirSync(this.#folder).map((file) => join(this.#folder, file));
+    return (existsSync(this.#folder) ? readdirSync(this.#folder) : []).map((file) => join(this.#folder, file));
   }
 
   /** Another runner may have just removed it. */

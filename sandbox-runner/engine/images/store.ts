@@ -1,4 +1,8 @@
+import { once } from "node:events";
+import { createWriteStream } from "node:fs";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { pipeline } from "node:stream/promises";
 import { hexOf } from "../../../core/encoding/digest.ts";
 import { clip } from "../../../core/encoding/text.ts";
 import { awakeTimeout } from "../client/awake.ts";
@@ -37,9 +41,10 @@ export class Store {
     this.ledger = new Ledger(join(sharedCache(), "images", shortDigest(which)));
   }
 
-  async find(name: string): Promise<Found | null> {
+  /** `id` finds one that the engine has under no name. */
+  async find(name: string, id = name): Promise<Found | null> {
     const orNothing = (error: unknown) => (error instanceof EngineRefusal ? "" : Promise.reject(error));
-    const stored = readInspected(await this.#engine.call("image", "inspect", name).catch(orNothing), isOwnImage(name));
+    const stored = readInspected(await this.#engine.call("image", "inspect", id).catch(orNothing), isOwnImage(name));
     return stored && { ...stored, name };
   }
 
@@ -114,6 +119,24 @@ export class Store {
     if (!made) throw new Error(`The engine could not store the image: ${lastLines(failure ?? "")}`);
     if (!name.startsWith(`${DRAFTS}:`)) this.ledger.add(name, made.id, Math.max(made.bytes - baseBytes, 0));
     return made;
+  }
+
+  /** Writes the image, with its base, as a compressed archive. Both engines' own format keeps an image's id. */
+  async save({ id }: Found, file: string, signal: AbortSignal): Promise<void> {
+    const { createZstdCompress } = await import("node:zlib");
+    const client = this.#engine.start(["save", id]);
+    client.stdin.end();
+    const written = pipeline(client.stdout, createZstdCompress(), createWriteStream(file), { signal });
+    const [[code], complaint] = await Promise.all([once(client, "close"), text(client.stderr), written]);
+    if (code !== 0) throw new Error(`The engine could not write the image: ${lastLines(complaint)}`);
+  }
+
+  /** From what `save` wrote. */
+  async load({ name, id }: Pick<Found, "name" | "id">, file: string, signal: AbortSignal): Promise<Found> {
+    const failure = await this.#engine.work(["load", `--input=${file}`], signal);
+    const loaded = await this.find(name, id);
+    if (!loaded) throw new Error(`The engine could not read the image: ${lastLines(failure ?? "")}`);
+    return loaded;
   }
 
   /** By name and without force, so one that has a container, or another name of the user's, stays. */

@@ -2,6 +2,7 @@ import type { Duplex } from "node:stream";
 import type { Env, Healthcheck, ImageSource, Startup } from "../../../core/tasks/spec.ts";
 import type { Enforcement, ProcessResult } from "../../../core/trials/record.ts";
 import { NoVerdictError } from "../../../core/trials/verdict.ts";
+import type { ImageDepot } from "../client/image-depot.ts";
 import type { Layer } from "../snapshots/layer.ts";
 import type { Node, Tree } from "../snapshots/tree.ts";
 import type { Owner } from "../snapshots/write.ts";
@@ -189,6 +190,8 @@ export interface ImageRequest {
   timeoutSec: number;
   /** For each stage's sandbox. */
   sandbox: Pick<SandboxSpec, "limits" | "network" | "newFile" | "signal">;
+  /** Where the image may be already, and where it goes once it is made. */
+  depot?: ImageDepot | undefined;
   /** Told what is being pulled, and each instruction as it starts. */
   announce: (line: string) => void;
   /** Told what each `RUN` printed, once it has ended. */

@@ -1,4 +1,5 @@
 import { LIMITS, MiB } from "../../../core/limits.ts";
+import type { ImageDepot } from "../client/image-depot.ts";
 import { PacedClock } from "../client/paced-clock.ts";
 import { removeTree } from "../host/files.ts";
 import { applyLayer } from "../snapshots/layer.ts";
@@ -11,6 +12,8 @@ export interface Sandboxes {
   provider: Provider;
   scratch: Scratch;
   uv?: HostTools["uv"];
+  /** In a microVM. */
+  depot?: ImageDepot;
 }
 
 export type Opening = Omit<SandboxSpec, "newFile" | "now" | "isIdle" | "signal">;
@@ -39,6 +42,7 @@ export class Workspace {
   /** The scheduler has seen none of its threads run since its agent began to wait. */
   isIdle = false;
   readonly uv: HostTools["uv"];
+  readonly depot: ImageDepot | undefined;
   readonly #end = new AbortController();
   /** When it is disposed of. */
   readonly ended = this.#end.signal;
@@ -50,8 +54,9 @@ export class Workspace {
   #folder: string | undefined;
   #count = 0;
 
-  constructor({ provider, scratch, uv }: Sandboxes, signal: AbortSignal) {
+  constructor({ provider, scratch, uv, depot }: Sandboxes, signal: AbortSignal) {
     this.uv = uv;
+    this.depot = depot;
     this.provider = provider;
     this.#scratch = scratch;
     this.signal = signal;

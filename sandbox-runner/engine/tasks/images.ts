@@ -19,7 +19,7 @@ export async function withImages(
 ): Promise<UnpackedTask> {
   const images = new Map<EnvironmentSpec, Image>();
   const { spec } = task;
-  const { signal, newFile } = workspace;
+  const { signal, newFile, depot } = workspace;
   const isAlwaysPublic = containerSettings(process.env).buildNetwork === "public";
 
   async function obtain(environment: EnvironmentSpec): Promise<Image> {
@@ -31,7 +31,16 @@ export async function withImages(
     // A task's limits are for its agent. Docker builds with none.
     const limits = limitsOf({ ...environment, memoryMb: null, cpus: null, storageMb: BUILD_STORAGE_MB });
     const sandbox = { limits, network, newFile, signal };
-    return await workspace.provider.imageFor({ org, source, context, timeoutSec, sandbox, announce, log: log.add });
+    return await workspace.provider.imageFor({
+      org,
+      source,
+      context,
+      timeoutSec,
+      sandbox,
+      depot,
+      announce,
+      log: log.add,
+    });
   }
 
   async function settle(environment: EnvironmentSpec, { isService = false } = {}): Promise<EnvironmentSpec> {
@@ -64,5 +73,6 @@ export async function withImages(
     return { ...step, grader: { ...grader, separate } };
   };
   const [environment, steps] = await Promise.all([settle(spec.environment), Promise.all(spec.steps.map(settleStep))]);
+  await depot?.seal(signal);
   return { ...task, spec: { ...spec, environment, steps }, images };
 }

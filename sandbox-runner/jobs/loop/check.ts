@@ -28,11 +28,15 @@ git read-tree --reset -u "$CODE"
 /** Judges exactly what a PASS binds: the code, without the agents' notes and without the history that holds them. */
 export async function check(job: Job): Promise<LoopRecord> {
   const { history, code, gate, task } = job.order;
-  const { tree } = await inClone(job, history, [], { script: CHECK_OUT_CODE, env: { CODE: code } });
-  const files = prune(tree, (path) => path === `${WORKTREE}/.git`);
-  const finding = task ? await gradeByTask(job, task, files) : await runCommand(job, files);
+  const finding = task ? await gradeByTask(job, task) : await runCommand(job, await codeOf(job));
   const provider = job.attempt.workspace.provider.name;
   return { outcome: "checked", commit: history.head.commit, code, gate, task, provider, ...finding };
+}
+
+async function codeOf(job: Job): Promise<Tree> {
+  const { history, code } = job.order;
+  const { tree } = await inClone(job, history, [], { script: CHECK_OUT_CODE, env: { CODE: code } });
+  return prune(tree, (path) => path === `${WORKTREE}/.git`);
 }
 
 async function runCommand(job: Job, files: Tree): Promise<Finding> {
@@ -61,12 +65,15 @@ async function runCommand(job: Job, files: Tree): Promise<Finding> {
 }
 
 /** The code is laid over the task's working folder, and graded as an agent's work would be. */
-function gradeByTask({ shared, grants, attempt, org, order }: Job, pinned: PinnedTask, files: Tree): Promise<Finding> {
+function gradeByTask(job: Job, pinned: PinnedTask): Promise<Finding> {
+  const { shared, grants, attempt, org, order } = job;
   const { host_image, min_reward } = order.gate;
   return withTask(shared, attempt, { org, task: pinned, host_image, access: accessUnder(grants, {}) }, async (task) => {
     const obstacle = obstacleTo(task.facts, host_image);
     if (obstacle !== null) throw new Fault(obstacle);
     const { environment } = task.spec;
+    // Only now, so that nothing of the agents' is on the machine while it makes images that others will use.
+    const files = await codeOf(job);
     const code = sorted(entriesUnder(files, WORKTREE)).map(
       ([path, node]) => [environment.workdir.replace(/\/$/, "") + path.slice(WORKTREE.length) || "/", node] as const,
     );

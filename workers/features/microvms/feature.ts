@@ -1,4 +1,5 @@
 import type { Feature } from "../../platform/feature.ts";
+import { forgetIdleImages } from "./images.ts";
 import type { Fleet } from "./object.ts";
 import { microVmRoutes } from "./routes.ts";
 import type { MicroVmVariables } from "./schemas.ts";
@@ -13,7 +14,7 @@ declare module "../../platform/env.ts" {
 
 export const feature: Feature = {
   routes: [microVmRoutes],
-  cron: { sweepMicroVms },
+  cron: { sweepMicroVms, forgetIdleImages },
   /** The Fleet only takes a note here. It calls Vercel from its own alarm. */
   async onPoolNews({ env, id }, pool) {
     if (hasMicroVms(env, id, pool)) await fleetOf(env).notify([{ org: id, pool }]);

@@ -27,6 +27,12 @@ async function taskOf(org: Org, input: unknown) {
   return version && { ...version.facts, usesImages: version.facts.image !== null && !found?.host_image };
 }
 
+/** The digest of the task version whose images the job uses. */
+export async function imageTaskOf(org: Org, job: JobRef): Promise<string | null> {
+  const task = await taskOf(org, (await inputOf(org, job)).input);
+  return task?.usesImages ? task.digest : null;
+}
+
 /** What the job's microVM must be able to reach. */
 export async function reachFor(org: Org, job: JobRef, registries: readonly string[]): Promise<Reach> {
   const { input, secrets = [], hosts = [] } = await inputOf(org, job);

@@ -6,6 +6,7 @@ import { Org } from "../../platform/org.ts";
 import { queueOf } from "../../platform/queue/object.ts";
 import { ANY_JOB } from "../../platform/queue/scheduling.ts";
 import { bootTokens } from "./boot.ts";
+import { claimOf, mayStore, othersWith } from "./builds.ts";
 import { reachFor } from "./job.ts";
 import { afterRefusal, type Outage, roomFor, waitAfter } from "./outage.ts";
 import { networkPolicy } from "./policy.ts";
@@ -50,6 +51,39 @@ export class Fleet extends BaseObject {
   orphans(names: string[]): string[] {
     const owned = new Set(this.#store.machines().map(({ name }) => name));
     return names.filter((name) => !owned.has(name));
+  }
+
+  /** Null unless the attempt has a microVM that is not sealed. */
+  claimBuild(org: string, attempt: string, image: string): "build" | "wait" | null {
+    const own = this.#unsealed(org, attempt);
+    if (!own) return null;
+    const claim = claimOf(image, own, this.#store.machines());
+    if (own.builds?.[image] !== claim) this.#store.change(own, { builds: { [image]: claim } });
+    return claim;
+  }
+
+  isBuilding(org: string, attempt: string, image: string): boolean {
+    return this.#unsealed(org, attempt)?.builds?.[image] === "build";
+  }
+
+  /** Those who waited would most likely fare the same, and must not do so one after another. */
+  giveUpBuild(org: string, attempt: string, image: string): void {
+    const own = this.#unsealed(org, attempt);
+    if (!own) return;
+    const waiting = othersWith("wait", image, own, this.#store.machines());
+    for (const each of waiting) this.#store.change(each, { builds: { [image]: "build" } });
+    this.#store.change(own, { builds: { [image]: "gave up" } });
+  }
+
+  seal(org: string, attempt: string): void {
+    const own = this.#unsealed(org, attempt);
+    if (own) this.#store.change(own, { isSealed: true });
+  }
+
+  #unsealed(org: string, attempt: string): Machine | undefined {
+    return this.#store
+      .machines()
+      .find((each) => each.org === org && each.grant.attempt.id === attempt && mayStore(each));
   }
 
   protected dueAt(now: number): number {

@@ -15,6 +15,9 @@ export interface Machine extends Boot {
   endsAt: number;
   stopFailures: number;
   retryAt: number;
+  /** By image. */
+  builds?: Record<string, "build" | "wait" | "gave up">;
+  isSealed?: boolean;
 }
 
 /** A Queue that may have jobs for microVMs. */

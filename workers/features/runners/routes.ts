@@ -24,7 +24,7 @@ import { leaseJobs, openChannel, releaseSecrets } from "./leases.ts";
 
 export const runnerRoutes = new Routes();
 
-function attemptOf({ attempt }: Caller): Attempt {
+export function attemptOf({ attempt }: Caller): Attempt {
   if (!attempt) throw new Problem("forbidden", "This needs an attempt's token.");
   return attempt;
 }

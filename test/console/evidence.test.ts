@@ -188,6 +188,21 @@ test("a square opens two trajectories side by side, and each is paged on its own
   expect(await faultsOf(page)).toEqual([]);
 });
 
+test("a large run that is under way shows its squares at once, and its sums when the page refreshes", async () => {
+  const request = { tasks, agent: { name: "nop" }, repeats: 1002, pool: randomUUID() } as const;
+  const { id } = await client.createEvaluation(request);
+  await playPool(client, request.pool, 1001, {}, (at) => outcomeOf(at === 0 ? 0 : 4, "why", 0.01));
+  await vi.waitUntil(async () => (await client.evaluation(id)).summary.scored === 1001, 90_000);
+  const first = await (await page.goto(`${base}/evaluations/${id}`))!.text();
+  expect(first).toMatch(/1001 of 1002.*Being summed.*Repeat 1: failed/s);
+  expect(first).not.toMatch(/0 of 1001|1001 failed|Reliability/);
+  await link("1 failed").waitFor();
+  expect(await textOf("#headline")).toContain("$10.01");
+  await link(/^Next\s*Repeats/).click();
+  await link(/^Next\s*Repeats/).click();
+  await link("Repeat 1002: queued").waitFor();
+});
+
 test("a hit opens the trajectory of the task's step that has it, and what a subagent did", async () => {
   const second = JSON.parse(trajectoryOf(2, "Second."));
   second.steps[0].observation.results[0].subagent_trajectory_ref = [{ trajectory_id: "helper" }];

@@ -17,7 +17,7 @@ const JOBS: Record<string, [name: string, right: string, wrong: string, call: st
   "sort-versions": ["sorted", "x.toSorted((a, b) => a - b)", "x.toSorted()", "[10, 9]", "[9, 10]"],
   "leap-year": ["isLeap", "x % 400 === 0 || (x % 4 === 0 && x % 100 !== 0)", "x % 4 === 0", "1900", "false"],
   slugify: ["slug", 'x.replaceAll(" ", "-")', 'x.replace(" ", "-")', '"a b c"', '"a-b-c"'],
-  "count-letters": ["count", "[...x].length", "x.length", '"a𝄞"', "2"],
+  "count-words": ["words", 'x.split(" ").filter(Boolean).length', 'x.split(" ").length', '"a  b"', "2"],
   "parse-port": ["port", "Number(x)", "parseInt(x)", '"80x"', "NaN"],
 };
 
@@ -73,7 +73,7 @@ const server = await startServer();
 const { page, base, client, assay, stop } = await startTeam(server.url, "example@example.com");
 try {
   const arms = ["--agent", "reference", ...Object.keys(MODELS).flatMap((name) => ["--model", name])];
-  const settings = ["--prices", join(folder, "prices.json"), "-k", String(REPEATS), "--name", "Three sizes"];
+  const settings = ["--prices", join(folder, "prices.json"), "-k", String(REPEATS), "--name", "Sizes"];
   const { code, stderr } = await assay(["run", join(folder, "tasks"), ...arms, ...settings], model.env).done;
   if (code !== 0) throw new Error(stderr);
   const experimentId = (await client.evaluations().next()).value?.experiment?.id ?? "";
@@ -88,7 +88,7 @@ try {
     ["evaluation", `/evaluations/${medium}`, SIZE.height],
     ["trial", trialThat("tests_failed"), SIZE.height],
     ["two-rewards", trialThat("grader_subverted"), 600],
-    ["experiment", `/experiments/${experimentId}`, 1180],
+    ["experiment", `/experiments/${experimentId}`, 1225],
   ];
   for (const [name, path, height] of pictures) {
     await page.setViewportSize({ ...SIZE, height });

@@ -6,7 +6,6 @@ import { formatAmount } from "../../../core/reports/numbers.ts";
 import { CANCEL_REASONS, describeImported, describeKept } from "../../../core/reports/outline.ts";
 import { type Report, ReportFormat } from "../../../core/reports/report.ts";
 import { findEvaluation } from "../../features/evaluations/read.ts";
-import { readReport } from "../../features/reports/read.ts";
 import {
   ButtonLink,
   Can,
@@ -26,6 +25,7 @@ import type { View } from "../page/layout.tsx";
 import type { PageContext } from "../page/pages.ts";
 import { runnerNotice } from "../runners/notice.tsx";
 import { activitySection } from "./activity.tsx";
+import { readFigures } from "./figures.ts";
 import { Failures, Funnels, Headline, Repeats } from "./findings.tsx";
 import { GridQuery, positionsOf, trialsSection } from "./grid.tsx";
 import { describeHistory } from "./history.ts";
@@ -123,7 +123,7 @@ export async function evaluationPage(c: PageContext<"/evaluations/:id">): Promis
   const { org } = c.var;
   const query = queryOf(c, GridQuery);
   const row = await findEvaluation(org, c.req.param("id"));
-  const report = await readReport(org, row);
+  const report = await readFigures(c, row);
   const { evaluation, statistics } = report;
   const { project, repeats, created_at, summary, cancel_reason, pool, left_out } = evaluation;
   const runner = isFinished(row) ? null : await runnerNotice(c, pool);
@@ -204,7 +204,7 @@ export async function evaluationPage(c: PageContext<"/evaluations/:id">): Promis
         </div>
         {await activitySection(org, row)}
         {await trialsSection(org, row, report, query)}
-        {(report.failures.length > 0 || (repeats > 1 && statistics.scored > 0)) && (
+        {report.isSummed && (report.failures.length > 0 || (repeats > 1 && statistics.scored > 0)) && (
           <div class="columns" id="findings">
             <Failures report={report} />
             <Repeats report={report} />

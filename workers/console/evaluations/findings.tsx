@@ -4,8 +4,9 @@ import { formatInterval, formatPerTrial, formatTotal } from "../../../core/repor
 import type { Report, TaskReport } from "../../../core/reports/report.ts";
 import type { Bounds } from "../../../core/statistics/bounds.ts";
 import { spaced } from "../kit/cells.tsx";
-import { Badge, Section, Stats, Table } from "../kit/index.ts";
+import { Badge, Section, Stats, Table, useVisit, withQuery } from "../kit/index.ts";
 import { Bar, Bounded, Range } from "../kit/plots.tsx";
+import type { Figures } from "./figures.ts";
 import { Count, Shortfall } from "./shortfall.tsx";
 
 const [MOST_FUNNELS, MOST_STAGES] = [4, 25];
@@ -22,8 +23,18 @@ function estimateOf(label: string, estimate: Estimate | null, bounds: Bounds) {
   return { label, value: <Bounded value={estimate?.value ?? null} bounds={bounds} />, note };
 }
 
-export function Headline({ report: { statistics, evaluation } }: { report: Report }) {
+export function Headline({ report: { statistics, evaluation, isSummed } }: { report: Figures }) {
   const { planned, scored, passed, no_verdict, cancelled, usage } = statistics;
+  const { url } = useVisit();
+  const mean = estimateOf("Mean reward", statistics.mean_reward, statistics.reward_bounds);
+  if (!isSummed) {
+    const rest = {
+      label: "Pass rate, cost and time",
+      value: "…",
+      note: <a href={withQuery(url, { sums: "now" })}>Being summed</a>,
+    };
+    return <Stats of={[mean, { label: "Scored", value: `${scored} of ${planned}` }, rest]} />;
+  }
   const parts = (
     <Bar
       parts={[
@@ -45,7 +56,7 @@ export function Headline({ report: { statistics, evaluation } }: { report: Repor
   return (
     <Stats
       of={[
-        estimateOf("Mean reward", statistics.mean_reward, statistics.reward_bounds),
+        mean,
         estimateOf("Pass rate", statistics.pass_rate, statistics.pass_rate_bounds),
         {
           label: "Scored",
@@ -56,10 +67,14 @@ export function Headline({ report: { statistics, evaluation } }: { report: Repor
               <Count of={evaluation.id} outcome="failed" trials={scored - passed}>
                 {scored - passed} failed
               </Count>
-              {", "}
-              <Count of={evaluation.id} outcome="no_verdict" trials={no_verdict}>
-                {no_verdict} with no verdict
-              </Count>
+              {no_verdict > 0 && (
+                <>
+                  ,{" "}
+                  <Shortfall of={evaluation.id} outcome="no_verdict">
+                    {no_verdict} with no verdict
+                  </Shortfall>
+                </>
+              )}
               {cancelled > 0 && `, ${cancelled} cancelled`}
             </>
           ),

@@ -10,6 +10,7 @@ import type { Org } from "../../platform/org.ts";
 import { Cells, Legend, spaced, TrialBadge } from "../kit/cells.tsx";
 import { ButtonLink, Empty, Field, Filters, Link, Section, Select, Table, Window } from "../kit/index.ts";
 import { Mean, Range } from "../kit/plots.tsx";
+import type { Figures } from "./figures.ts";
 import { Count } from "./shortfall.tsx";
 
 /** However large the evaluation, a page draws no more than this. */
@@ -36,7 +37,7 @@ export function positionsOf({ tasks }: Report, wanted = ""): number[] {
 
 const NO_MATCH = "No trial matches these filters";
 
-async function grid(org: Org, row: EvaluationRow, report: Report, query: GridQuery): Promise<Child> {
+async function grid(org: Org, row: EvaluationRow, report: Figures, query: GridQuery): Promise<Child> {
   const matching = positionsOf(report, query.task);
   const { repeats } = row.plan;
   const columns = Math.max(Math.floor(MOST_CELLS / Math.max(matching.length, 1)), FEWEST_COLUMNS);
@@ -62,16 +63,17 @@ async function grid(org: Org, row: EvaluationRow, report: Report, query: GridQue
           {
             head: "Passed",
             number: true,
-            cell: ({ name, passed, scored }) => (
-              <Count of={row.id} task={name} outcome="failed" trials={scored - passed}>
-                {passed} of {scored}
-              </Count>
-            ),
+            cell: ({ name, passed, scored }) =>
+              report.isSummed && (
+                <Count of={row.id} task={name} outcome="failed" trials={scored - passed}>
+                  {passed} of {scored}
+                </Count>
+              ),
           },
           {
             head: "Chance to pass, 95%",
             cell: ({ pass_interval: interval, passed, scored }) =>
-              interval ? (
+              interval && report.isSummed ? (
                 <div class="measure">
                   <Range value={passed / scored} interval={interval} />
                   <span class="muted">{formatInterval(interval)}</span>
@@ -126,7 +128,7 @@ async function list(org: Org, row: EvaluationRow, report: Report, query: GridQue
 }
 
 /** The grid, or once an outcome or a category is asked for, a list of those trials. */
-export async function trialsSection(org: Org, row: EvaluationRow, report: Report, query: GridQuery): Promise<Child> {
+export async function trialsSection(org: Org, row: EvaluationRow, report: Figures, query: GridQuery): Promise<Child> {
   const choices = (words: readonly string[]) => [
     { value: "", label: "Any" },
     ...words.map((value) => ({ value, label: spaced(value) })),

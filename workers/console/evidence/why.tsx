@@ -85,9 +85,12 @@ async function quotesOf(org: Org, trial: Trial, graderLogs: Shown[]): Promise<Qu
   ];
 }
 
+export function refusedHosts({ isolation }: Trial): string[] {
+  return [...new Set(isolation?.network?.hosts.filter(({ outcome }) => outcome === "refused").map(formatHost))];
+}
+
 function Refused({ trial }: { trial: Trial }) {
-  const refused = trial.isolation?.network?.hosts.filter(({ outcome }) => outcome === "refused") ?? [];
-  const hosts = [...new Set(refused.map(formatHost))];
+  const hosts = refusedHosts(trial);
   if (hosts.length === 0) return null;
   return (
     <p>

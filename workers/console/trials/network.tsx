@@ -1,12 +1,9 @@
 import type { Trial } from "../../../core/evaluations/evaluation.ts";
 import { formatBytes } from "../../../core/limits.ts";
-import { formatHost, formatNetwork } from "../../../core/reports/isolation.ts";
+import { formatNetwork } from "../../../core/reports/isolation.ts";
 import { pathOfLine } from "../evidence/artifacts.ts";
-import { Badge, Empty, Link, Section, Table } from "../kit/index.ts";
-
-export function countRefused({ isolation }: Trial): number {
-  return new Set(isolation?.network?.hosts.filter(({ outcome }) => outcome === "refused").map(formatHost)).size;
-}
+import { Hosts } from "../kit/hosts.tsx";
+import { Empty, Link, Section, Table } from "../kit/index.ts";
 
 export function Network({ trial: { id, isolation, artifacts } }: { trial: Trial }) {
   if (!isolation?.network) return <Empty title="No record of the network" hint="No sandbox reported its hosts." />;
@@ -29,21 +26,7 @@ export function Network({ trial: { id, isolation, artifacts } }: { trial: Trial 
           </>
         }
       >
-        <Table
-          label="Hosts"
-          rows={hosts.toSorted((a, b) => b.outcome.localeCompare(a.outcome))}
-          columns={[
-            { head: "Host", cell: (each) => <code>{formatHost(each)}</code> },
-            { head: "Phase", cell: ({ phase }) => phase },
-            {
-              head: "Outcome",
-              cell: ({ outcome }) => <Badge tone={outcome === "allowed" ? "good" : "bad"}>{outcome}</Badge>,
-              note: (each) => each.outcome === "refused" && each.reason,
-            },
-            { head: "Count", cell: ({ count }) => count, number: true },
-          ]}
-          empty={<p>No host was asked for.</p>}
-        />
+        <Hosts label="Hosts" hosts={hosts} />
       </Section>
       {from_cache && (
         <Section title="From the cache of downloads" hint={more(unlisted_from_cache)}>

@@ -12,6 +12,7 @@ import { readActivity } from "../../features/progress/follow.ts";
 import { evaluationOf, readTrial } from "../evidence/artifacts.ts";
 import { crumbsOf } from "../evidence/crumbs.ts";
 import { changes, grading } from "../evidence/evidence.tsx";
+import { refusedHosts } from "../evidence/why.tsx";
 import { Cells, TrialBadge } from "../kit/cells.tsx";
 import { Empty, Link, Notice, Stats, Table, Tabs } from "../kit/index.ts";
 import { queryOf } from "../page/input.ts";
@@ -19,7 +20,7 @@ import type { View } from "../page/layout.tsx";
 import type { PageContext } from "../page/pages.ts";
 import { reviewPanel } from "../reviews/panel.tsx";
 import { logs } from "./logs.tsx";
-import { countRefused, Network } from "./network.tsx";
+import { Network } from "./network.tsx";
 import { checkSignature, Signature, SignatureBadge } from "./signature.tsx";
 import { trajectory } from "./trajectory.tsx";
 
@@ -101,7 +102,7 @@ export async function trialPage(c: PageContext<"/trials/:id">): Promise<View> {
     signature: () => <Signature checked={checked} trial={trial} />,
   };
   const isUnderWay = trial.status === "queued" || trial.status === "running";
-  const refused = countRefused(trial);
+  const refused = refusedHosts(trial).length;
   const activity = trial.status === "running" ? await readActivity(org, evaluation) : [];
   const doing = activity.find(({ trial_id }) => trial_id === trial.id)?.line;
   const { reward, stages, tokens, input_tokens, output_tokens } = trial;

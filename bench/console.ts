@@ -49,7 +49,6 @@ export const measure: Row = async function* ({ quick }) {
   const folder = mkdtempSync(join(tmpdir(), "assay-bench-"));
   try {
     const open = async (path: string, proof: string) => {
-      await page.goto("about:blank");
       const ms = await timed(() => page.goto(base + path).then(() => page.evaluate(DRAWN)));
       if (!(await page.content()).includes(proof)) throw new Error(`${path} does not say "${proof}".`);
       return ms;

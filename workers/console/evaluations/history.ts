@@ -1,6 +1,6 @@
 import { plural } from "../../../core/encoding/text.ts";
 import type { Evaluation } from "../../../core/evaluations/evaluation.ts";
-import { listEvaluations } from "../../features/evaluations/read.ts";
+import { readLine } from "../../features/evaluations/line.ts";
 import type { Org } from "../../platform/org.ts";
 
 /** Such as "2 resumes, 1 regrade". Null for a run that nothing has continued. */
@@ -9,7 +9,7 @@ export async function describeHistory(
   { id, line_id, current_id }: Pick<Evaluation, "id" | "line_id" | "current_id">,
 ): Promise<string | null> {
   if (line_id === current_id) return null;
-  const kinds = Map.groupBy((await listEvaluations(org, { line: id, limit: 200 })).items, ({ kind }) => kind);
+  const kinds = Map.groupBy(await readLine(org, id), ({ kind }) => kind);
   return (["resume", "regrade"] as const)
     .flatMap((kind) => (kinds.has(kind) ? plural(kinds.get(kind)?.length ?? 0, kind) : []))
     .join(", ");

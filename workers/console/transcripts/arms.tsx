@@ -39,7 +39,7 @@ async function askEach<Page>(org: Org, { arms }: Experiment, ask: (id: string) =
     }
     const own = await catchUp(org, await findEvaluation(org, evaluation_id));
     for (const key of ["read_trials", "unread_trials", "cut_trials"] as const) coverage[key] += own.coverage[key];
-    if (own.coverage.unread_trials > 0) justRead += own.coverage.read_trials + own.coverage.unread_trials;
+    if (own.isBehind) justRead += own.coverage.read_trials + own.coverage.unread_trials;
   }
   const answers: Answer<Page>[] = [];
   if (coverage.unread_trials === 0)

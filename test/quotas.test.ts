@@ -103,7 +103,7 @@ test("a runner's bytes count once, apart from people's, and only if they are sto
   const put = async (letter: string, { by = runner, rest = "", sent = letter } = {}) =>
     by(`/blobs/${await digestOf(letter.repeat(300_000))}${rest}`, { method: "PUT", body: sent.repeat(300_000) });
   const part = { rest: `/uploads/${randomUUID()}/1` };
-  const first = [await put("a"), await put("a"), await put("a"), await put("b", part)];
+  const first = [await put("a"), await put("a"), await put("b", part), await put("b", part)];
   expect([...statusesOf(first), (await put("c", { sent: "x" })).status]).toEqual([200, 200, 200, 200, 422]);
   expect(statusesOf(await atOnce(4, (index) => put(String(index))))).toEqual([200, 429, 429, 429]);
   expect([(await put("a")).status, (await put("d", { by: as })).status]).toEqual([200, 200]);

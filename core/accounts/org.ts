@@ -36,10 +36,9 @@ export const OrgDetails = z
       trials_today: z.int(),
       active_sessions: z
         .int()
-        .optional()
         .describe("Those with a turn under way, and open ones in their first hour. Not a loop's."),
-      active_loops: z.int().optional(),
-      active_environments: z.int().optional(),
+      active_loops: z.int(),
+      active_environments: z.int(),
     }),
   })
   .meta({ id: "Org" });

@@ -90,6 +90,10 @@ export class BlobStore {
     return putChecked(this.#bucket, this.#key(digest), digest, body);
   }
 
+  async sizeOfPart(upload: string, part: number): Promise<number | null> {
+    return (await this.#bucket.head(this.#partKey(upload, part)))?.size ?? null;
+  }
+
   async putPart(upload: string, part: number, body: ReadableStream | Bytes): Promise<void> {
     await this.#bucket.put(this.#partKey(upload, part), body);
   }

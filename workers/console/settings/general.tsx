@@ -56,10 +56,22 @@ generalPages.page(["read"], "/settings", async (c) => {
               note: outOf(quotas?.active_evaluations),
             },
             { label: "Trials today (UTC)", value: figure(usage.trials_today), note: outOf(quotas?.trials_per_day) },
+            { label: "Active sessions", value: figure(usage.active_sessions), note: outOf(quotas?.active_sessions) },
+            { label: "Running loops", value: figure(usage.active_loops), note: outOf(quotas?.active_loops) },
+            {
+              label: "Live environments",
+              value: figure(usage.active_environments),
+              note: outOf(quotas?.active_environments),
+            },
             ...(quotas
               ? [
                   { label: "Requests", value: figure(quotas.requests_per_minute), note: "allowed each minute" },
                   { label: "Uploads", value: `${figure(quotas.upload_mib_per_day)} MiB`, note: "allowed each day" },
+                  {
+                    label: "Runners' uploads",
+                    value: `${figure(quotas.runner_upload_mib_per_day)} MiB`,
+                    note: "allowed each day",
+                  },
                 ]
               : []),
           ]}

@@ -70,7 +70,7 @@ blobRoutes.put("/blobs/{digest}/uploads/{upload}/{part}", ["write", "attempt"], 
   async handle({ c, caller, org, params: { upload, part } }) {
     await requireLease(caller);
     await storeUpload(caller, c.req.raw, {
-      size: async () => null,
+      size: () => org.blobs.sizeOfPart(upload, part),
       put: (body) => org.blobs.putPart(upload, part, body),
     });
     return { part };

@@ -11,6 +11,7 @@ const ROWS: Record<string, () => Promise<{ measure: Row }>> = {
   "waiting-agents": () => import("./waiting-agents.ts"),
   runners: () => import("./runners.ts"),
   "large-workspace": () => import("./large-workspace.ts"),
+  "large-zip": () => import("./large-zip.ts"),
   downloads: () => import("./downloads.ts"),
   containers: () => import("./containers.ts"),
   "large-image": () => import("./large-image.ts"),

@@ -18,6 +18,10 @@ export const LIMITS = {
   taskPathBytes: 1024,
   taskPathDepth: 64,
   zipDirectoryBytes: 8 * MiB,
+  /** All paths and link targets together. This and the next keep a new upload within a Worker's memory. */
+  taskNameChars: 4_000_000,
+  taskReadingBytes: 10 * MiB,
+  taskWaitForMemorySec: 120,
   configBytes: 1 * MiB,
   scriptBytes: 4 * MiB,
   steps: 20,

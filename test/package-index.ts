@@ -9,9 +9,9 @@ import { gzipSync } from "node:zlib";
 import { packTar } from "modern-tar";
 import { utf8 } from "../core/encoding/bytes.ts";
 import { listTask } from "../core/tasks/files.ts";
+import { zipBytes } from "../core/tasks/zip.ts";
 import { sharedCache } from "../sandbox-runner/engine/sandbox/scratch.ts";
 import { readFolder } from "../sandbox-runner/engine/task-files/folder.ts";
-import { zipBytes } from "../sandbox-runner/engine/task-files/zip.ts";
 import { tempFolder, writeFiles } from "./tasks.ts";
 
 const VERSION = "99.0.0";

@@ -1,7 +1,7 @@
 import { crc32 } from "node:zlib";
 import { MiB } from "../../core/limits.ts";
 import type { TaskEntry, TaskFiles } from "../../core/tasks/files.ts";
-import { zipOf } from "../../sandbox-runner/engine/task-files/zip.ts";
+import { zipOf } from "../../core/tasks/zip.ts";
 
 export const CHUNK_BYTES = { least: 2 * MiB, usual: 4 * MiB, most: 8 * MiB };
 

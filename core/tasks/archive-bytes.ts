@@ -12,6 +12,10 @@ export interface ByteRanges {
   read(offset: number, length: number, spare?: Bytes): Promise<Bytes>;
 }
 
+export function rangesOfBytes(bytes: Bytes): ByteRanges {
+  return { size: bytes.length, read: async (offset, length) => bytes.subarray(offset, offset + length) };
+}
+
 /** What the ZIP's directory says of a file. */
 export interface Member {
   path: string;
@@ -36,31 +40,33 @@ export const ZIP = {
 
 const ENCRYPTION_FLAGS = 0x41;
 const IN_ZIP64_FIELD = 0xffff_ffff;
-const [WINDOW, KEPT_WINDOWS] = [4 * MiB, 3];
+const KEPT_WINDOWS = 3;
 
 /** Reads in large windows: a request to R2 for each small file would pass a Worker's limit on requests. */
 export class Windows {
   readonly #source: ByteRanges;
   readonly #recycles: boolean;
+  readonly #bytes: number;
   readonly #windows = new Map<number, Promise<Bytes>>();
 
   /** With `recycles`, what is read is good only until two more windows have been, and V8 has far less to collect. */
-  constructor(source: ByteRanges, { recycles = false } = {}) {
+  constructor(source: ByteRanges, { recycles = false, bytes = 4 * MiB } = {}) {
+    this.#bytes = bytes;
     this.#source = source;
     this.#recycles = recycles;
   }
 
   /** The result may be a view of a window, which it then keeps in memory. */
   async read(offset: number, length: number): Promise<Bytes> {
-    const within = offset % WINDOW;
-    if (within + length <= WINDOW && offset < this.#source.size)
+    const within = offset % this.#bytes;
+    if (within + length <= this.#bytes && offset < this.#source.size)
       return (await this.#window(offset - within)).subarray(within, within + length);
     return readAll(this.stream(offset, length));
   }
 
   async *stream(offset: number, length: number): AsyncGenerator<Bytes> {
     const end = Math.min(offset + length, this.#source.size);
-    for (let start = offset - (offset % WINDOW); start < end; start += WINDOW)
+    for (let start = offset - (offset % this.#bytes); start < end; start += this.#bytes)
       yield (await this.#window(start)).subarray(Math.max(offset - start, 0), end - start);
   }
 
@@ -72,7 +78,7 @@ export class Windows {
   }
 
   async #load(start: number): Promise<Bytes> {
-    const length = Math.min(WINDOW, this.#source.size - start);
+    const length = Math.min(this.#bytes, this.#source.size - start);
     const [oldest] = this.#windows.size < KEPT_WINDOWS ? [] : this.#windows;
     if (oldest) this.#windows.delete(oldest[0]);
     const spare = this.#recycles ? await oldest?.[1] : undefined;

@@ -7,7 +7,7 @@ export type CatalogTask = z.infer<typeof CatalogTask>;
 /** The catalog as a server gets it from the package. The archives hold hidden tests, and no route serves that file. */
 export const CATALOG_FILES = {
   "tasks.json": z.array(CatalogTask),
-  /** Each task's ZIP in base64, by name. */
+  /** Each task's ZIP in base64, by name, and each family's by its folder. */
   "archives.json": z.record(z.string(), z.string()),
 };
 export type CatalogFile = keyof typeof CATALOG_FILES;

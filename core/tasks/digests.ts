@@ -1,14 +1,16 @@
-import { digestOfJson, type StreamDigester } from "../encoding/digest.ts";
+import { Buffer } from "node:buffer";
+import { canonicalStream, LazyArray } from "../encoding/canonical-stream.ts";
+import { hexOf, type StreamDigester } from "../encoding/digest.ts";
 import { compareText } from "../encoding/text.ts";
 import { withDefaults } from "./docker-words.ts";
-import { type FileSummary, newScratch, plainListing, type TaskFile, type TaskFiles } from "./files.ts";
+import { type FileSummary, newScratch, plainListing, type TaskFile, type TaskFiles, withPath } from "./files.ts";
 import { modeByContent } from "./scripts.ts";
 import { type EnvironmentSpec, type Folder, ORACLE_ENV, type StepSpec, type TaskSpec } from "./spec.ts";
 
 /** Part of what is hashed, so that a later way of hashing can never collide with this one. */
 const DIGEST_FORMAT = "assay-task-v1";
 
-const digestOf = (value: unknown) => digestOfJson([DIGEST_FORMAT, value]);
+const DIGEST_BYTES = 32;
 
 export async function summarize(chunks: AsyncIterable<Uint8Array>, digestStream: StreamDigester): Promise<FileSummary> {
   const head: number[] = [];
@@ -27,7 +29,8 @@ export async function summarize(chunks: AsyncIterable<Uint8Array>, digestStream:
  */
 export class TaskDigester {
   readonly #digestStream: StreamDigester;
-  readonly #known = new Map<TaskFile["read"], FileSummary>();
+  /** Each summary as one short string, in a fifth of the memory. */
+  readonly #known = new Map<TaskFile["read"], string>();
   readonly #scratch = newScratch();
 
   constructor(digestStream: StreamDigester) {
@@ -38,90 +41,96 @@ export class TaskDigester {
   async read(file: TaskFile): Promise<FileSummary> {
     const known = this.#summaryOf(file);
     if (known) return known;
-    const summary = await summarize(file.read(this.#scratch), this.#digestStream);
-    this.#known.set(file.read, summary);
-    return summary;
+    const { digest, head } = await summarize(file.read(this.#scratch), this.#digestStream);
+    this.#known.set(file.read, Buffer.concat([Buffer.from(hexOf(digest), "hex"), head]).toString("latin1"));
+    return { digest, head };
   }
 
   #summaryOf(file: TaskFile): FileSummary | undefined {
-    return file.summary ?? this.#known.get(file.read);
+    const known = file.summary ?? this.#known.get(file.read);
+    if (typeof known !== "string") return known;
+    const bytes = Buffer.from(known, "latin1");
+    return { digest: `sha256:${bytes.toString("hex", 0, DIGEST_BYTES)}`, head: bytes.subarray(DIGEST_BYTES) };
   }
 
-  async whole(files: TaskFiles): Promise<string> {
-    return digestOf(await this.#listing(files));
+  #digestOf(value: unknown): Promise<string> {
+    return this.#digestStream(canonicalStream([DIGEST_FORMAT, value]));
+  }
+
+  whole(files: TaskFiles): Promise<string> {
+    return this.#digestOf(this.#listing(() => files));
   }
 
   async parts({ environment, steps, verbatim, stages, stepRewards, isolatedGrader }: TaskSpec) {
-    const each = async <Value>(of: (step: StepSpec) => Promise<Value>) => {
-      const values: Value[] = [];
-      for (const step of steps) values.push(await of(step));
-      return values;
-    };
-    const setups = await each(({ setup }) => this.#listing(plain(setup)));
+    const setups = steps.map(({ setup }) => this.#listing(() => plain(setup)));
     return {
-      instruction: await digestOf(steps.map(({ name, instruction }) => [name, instruction])),
-      environment: await digestOf([await this.#built(environment), setups, verbatim]),
-      tests: await digestOf([await each((step) => this.#grader(step)), stages, stepRewards, isolatedGrader]),
-      solution: await digestOf(await each((step) => this.#solution(step))),
-      runtime: await digestOf([await this.#started(environment), await each(({ setup }) => this.#listing(setup))]),
+      instruction: await this.#digestOf(steps.map(({ name, instruction }) => [name, instruction])),
+      environment: await this.#digestOf([this.#built(environment), setups, verbatim]),
+      tests: await this.#digestOf([steps.map((step) => this.#grader(step)), stages, stepRewards, isolatedGrader]),
+      solution: await this.#digestOf(steps.map((step) => this.#solution(step))),
+      runtime: await this.#digestOf([this.#started(environment), steps.map(({ setup }) => this.#listing(() => setup))]),
     };
   }
 
-  async #listing(folder: Folder): Promise<unknown[][]> {
-    const rows: unknown[][] = [];
+  /** Made only as it is hashed, so that one folder's rows at most are in memory, and never their text. */
+  #listing(folder: () => Folder): LazyArray {
+    return new LazyArray(() => this.#rowsOf(folder()));
+  }
+
+  async *#rowsOf(folder: Folder): AsyncGenerator<unknown[]> {
     for (const [path, entry] of [...folder].sort((a, b) => compareText(a[0], b[0]))) {
-      if (entry.type === "link") rows.push([path, "link", entry.target]);
-      else if (entry.type === "dir") rows.push([path, "dir", "", ...(entry.mode === undefined ? [] : [entry.mode])]);
+      if (entry.type === "link") yield [path, "link", entry.target];
+      else if (entry.type === "dir") yield [path, "dir", "", ...(entry.mode === undefined ? [] : [entry.mode])];
       else {
         const { digest, head } = this.#summaryOf(entry) ?? (await this.read(entry));
         // A mode counts where it is not the one that the entry would have with none.
         const isPlain = entry.mode === undefined || entry.mode === modeByContent(entry.path, head);
-        rows.push(isPlain ? [path, "file", digest] : [path, "file", digest, entry.mode]);
+        yield isPlain ? [path, "file", digest] : [path, "file", digest, entry.mode];
       }
     }
-    return rows;
   }
 
-  async #built({ image, context, build, workdir, env, writtenEnv = env, source, needsImageFor }: EnvironmentSpec) {
-    const files = plain(context);
+  #built({ image, context, build, workdir, env, writtenEnv = env, source, needsImageFor }: EnvironmentSpec) {
     return {
       image,
       workdir,
       env: writtenEnv,
       // A comment moves every line, and changes nothing.
       build: build.map((step) => ({ ...step, line: 0 })),
-      context: await this.#listing(copiedOf(files, build)),
+      context: this.#listing(() => copiedOf(plain(context), build)),
       // The steps above do not say all that such a build does.
       ...(needsImageFor.some((feature) => !/docker-compose\.ya?ml\)$/.test(feature)) && {
-        whole: [source.dockerfile?.lines.map((each) => ({ ...each, line: 0 })) ?? null, await this.#listing(files)],
+        whole: [
+          source.dockerfile?.lines.map((each) => ({ ...each, line: 0 })) ?? null,
+          this.#listing(() => plain(context)),
+        ],
       }),
     };
   }
 
-  async #started({ context, build, needsImageFor, source, startup, services }: EnvironmentSpec): Promise<unknown> {
+  #started({ context, build, needsImageFor, source, startup, services }: EnvironmentSpec): unknown {
     const [volumes, others]: [unknown[], unknown[]] = [[], []];
     for (const volume of startup.volumes)
-      volumes.push(volume.kind === "files" ? { ...volume, files: await this.#listing(volume.files) } : volume);
-    for (const { environment } of services)
-      others.push([await this.#built(environment), await this.#started(environment)]);
+      volumes.push(volume.kind === "files" ? { ...volume, files: this.#listing(() => volume.files) } : volume);
+    for (const { environment } of services) others.push([this.#built(environment), this.#started(environment)]);
     const starts = source.dockerfile?.lines.filter(({ keyword }) => keyword === "CMD" && startup.command === null);
     return {
-      context: await this.#listing(needsImageFor.length > 0 ? context : copiedOf(context, build)),
+      context: this.#listing(() => (needsImageFor.length > 0 ? context : copiedOf(context, build))),
       source: [source.target, source.buildArgs, source.env, starts?.map(({ text }) => text) ?? []],
       startup: { ...startup, volumes },
       services: others,
     };
   }
 
-  async #grader({ grader: { files, run, timeoutSec, env, user, separate, network, collect }, minRewards }: StepSpec) {
+  #grader({ grader: { files, run, timeoutSec, env, user, separate, network, collect }, minRewards }: StepSpec) {
     return {
-      files: await this.#listing(plain(files)),
+      files: this.#listing(() => plain(files)),
       run: run.kind === "parsed" ? { kind: run.kind, parser: run.parser } : run,
       timeoutSec,
       env: withDefaults(env),
       user,
       separate: separate && {
-        environment: await this.#built(separate.environment),
+        environment: this.#built(separate.environment),
         artifacts: separate.artifacts.map(({ service, ...rule }) => (service === null ? rule : { ...rule, service })),
       },
       minRewards,
@@ -130,15 +139,15 @@ export class TaskDigester {
     };
   }
 
-  async #solution({ solution }: StepSpec) {
+  #solution({ solution }: StepSpec) {
     if (!solution) return null;
     const env = Object.entries(withDefaults(solution.env)).filter(([name, value]) => ORACLE_ENV[name] !== value);
-    return { files: await this.#listing(plain(solution.files)), script: solution.script, env: Object.fromEntries(env) };
+    return { files: this.#listing(() => plain(solution.files)), script: solution.script, env: Object.fromEntries(env) };
   }
 }
 
 function plain(folder: Folder): Folder {
-  return plainListing(new Map([...folder].map(([path, entry]) => [path, { ...entry, path }])));
+  return plainListing(new Map([...folder].map(([path, entry]) => [path, withPath(entry, path)])));
 }
 
 /** What a build may read. A README beside a Dockerfile is no part of the environment. */

@@ -1,7 +1,7 @@
 import { utf8 } from "../encoding/bytes.ts";
 import { clip, compareText } from "../encoding/text.ts";
 import { formatBytes, KiB, LIMITS } from "../limits.ts";
-import { followLinks, parentOf } from "../paths.ts";
+import { followLinks } from "../paths.ts";
 import { Problem } from "../problems.ts";
 
 /** `head` is the first 8 bytes, which say whether it is a program. */
@@ -19,6 +19,8 @@ export type TaskEntry =
       /** `scratch` is memory to read into. Whoever gives it reads one file at a time, and keeps no chunk past the next. */
       read: (scratch?: Uint8Array) => AsyncIterable<Uint8Array>;
       mode?: number | undefined;
+      /** Where it lies in its archive. */
+      start?: number;
       /** Set by whoever has itself read the file, so that it is not read again. */
       summary?: FileSummary;
       /** Assay runs a `script`, and repairs it first. If that was needed, the `helper`s beside it are repaired too. */
@@ -32,6 +34,8 @@ export type TaskFile = Extract<TaskEntry, { type: "file" }>;
 export type TaskFiles = ReadonlyMap<string, TaskEntry>;
 
 export const TASK_MARKERS = ["task.toml", "task.yaml", "task.yml"];
+export const FAMILIES = "environments/families";
+export const FAMILY_MARKER = "family.toml";
 
 export function invalidTask(detail: string): Problem {
   return new Problem("invalid_task", detail);
@@ -62,13 +66,19 @@ export function fileOfBytes(path: string, bytes: Uint8Array): TaskFile {
 }
 
 /** Brings the listing of a folder or an archive to one form, so that both have the same digest. */
-export function listTask(entries: readonly TaskEntry[]): { files: TaskFiles; wrapper: string | null } {
+export function listTask(
+  entries: readonly TaskEntry[],
+  markers = TASK_MARKERS,
+): { files: TaskFiles; wrapper: string | null } {
   const named = entries
-    .map((entry) => ({ ...entry, path: cleanPath(entry.path) }))
+    .map((entry) => withPath(entry, cleanPath(entry.path)))
     // A link must still find its target once that is renamed.
     .map((entry) => (entry.type === "link" ? { ...entry, target: entry.target.normalize("NFC") } : entry))
     .filter(({ path }) => path !== "" && !path.startsWith("__MACOSX/"));
-  const wrapper = wrapperOf(named.filter(({ path }) => !isLitter(path.split("/")[0] ?? "")));
+  const wrapper = wrapperOf(
+    named.filter(({ path }) => !isLitter(path.split("/", 1)[0] ?? "")),
+    markers,
+  );
   const inside = named
     .filter(({ path }) => wrapper === null || path.startsWith(`${wrapper}/`))
     .map((entry) => (wrapper === null ? entry : { ...entry, path: entry.path.slice(wrapper.length + 1) }))
@@ -106,6 +116,10 @@ function tidied(entry: TaskEntry, keepsExecuteBit: boolean): TaskEntry {
   return withMode(entry, isExecutable ? 0o755 : undefined);
 }
 
+export function withPath(entry: TaskEntry, path: string): TaskEntry {
+  return entry.path === path ? entry : { ...entry, path };
+}
+
 function withMode(entry: Exclude<TaskEntry, { type: "link" }>, mode: number | undefined): TaskEntry {
   return entry.mode === mode ? entry : { ...entry, mode };
 }
@@ -124,7 +138,8 @@ export function checkTaskSize(entries: number, bytes: number): void {
   }
 }
 
-function cleanPath(raw: string): string {
+/** A path that is clean comes back itself, and not as a copy: names are most of what a large task holds. */
+export function cleanPath(raw: string): string {
   const refuse = (why: string) => invalidTask(`${JSON.stringify(clip(raw, 200))}: ${why}`);
   const path = raw.replaceAll("\\", "/").normalize("NFC");
   if (/^\/|(^|\/)[A-Za-z]:(\/|$)/.test(path)) throw refuse("an absolute path. Use paths inside the task's folder.");
@@ -134,16 +149,17 @@ function cleanPath(raw: string): string {
   if (parts.length > LIMITS.taskPathDepth) throw refuse(`more than ${LIMITS.taskPathDepth} folders deep.`);
   if (isLonger(path, LIMITS.taskPathBytes)) throw refuse(`longer than ${LIMITS.taskPathBytes} bytes.`);
   if (parts.some((part) => isLonger(part, 255))) throw refuse("a name is longer than 255 bytes.");
-  return parts.join("/");
+  const clean = parts.join("/");
+  return clean === raw ? raw : clean;
 }
 
 /** No unit of a string takes more than three bytes, so most need no encoding. */
 const isLonger = (text: string, bytes: number) => text.length * 3 > bytes && utf8(text).length > bytes;
 
-function wrapperOf(entries: readonly TaskEntry[]): string | null {
+function wrapperOf(entries: readonly TaskEntry[], markers: string[]): string | null {
   const top = entries[0]?.path.split("/")[0];
   const wraps = entries.every(({ path, type }) => path.startsWith(`${top}/`) || (path === top && type === "dir"));
-  const marked = entries.some(({ path }) => TASK_MARKERS.some((marker) => path === `${top}/${marker}`));
+  const marked = entries.some(({ path }) => markers.some((marker) => path === `${top}/${marker}`));
   return top !== undefined && wraps && marked ? top : null;
 }
 
@@ -152,22 +168,34 @@ function indexEntries(entries: TaskEntry[]): TaskFiles {
     entries.length,
     entries.reduce((bytes, entry) => bytes + (entry.type === "file" ? entry.size : 0), 0),
   );
-  const folders = new Set<string>();
-  for (const { path } of entries)
-    for (let folder = parentOf(path); folder !== "" && !folders.has(folder); folder = parentOf(folder))
-      folders.add(folder);
+  const sorted = entries.toSorted((a, b) => compareText(a.path, b.path));
   const files = new Map<string, TaskEntry>();
-  for (const entry of entries.toSorted((a, b) => compareText(a.path, b.path))) {
+  for (const [position, entry] of sorted.entries()) {
     const twin = files.get(entry.path);
     if (twin && (twin.type !== "dir" || entry.type !== "dir")) {
       throw invalidTask(`${entry.path}: the name appears twice. Remove one.`);
     }
     if (twin?.type === "dir" && twin.mode !== undefined) continue;
-    if (!folders.has(entry.path) || (entry.type === "dir" && entry.mode !== undefined)) files.set(entry.path, entry);
+    if (!holdsOthers(sorted, position) || (entry.type === "dir" && entry.mode !== undefined))
+      files.set(entry.path, entry);
     else if (entry.type !== "dir") throw invalidTask(`${entry.path}: the name is both a ${entry.type} and a folder.`);
   }
   for (const entry of files.values()) if (entry.type === "link") linkDestination(files, entry.path);
   return files;
+}
+
+/** By a search, since a set of all the folders can be 64 times as large as the listing. */
+function holdsOthers(sorted: TaskEntry[], position: number): boolean {
+  const path = sorted[position]?.path ?? "";
+  if (!sorted[position + 1]?.path.startsWith(path)) return false;
+  const inside = `${path}/`;
+  let low = position + 1;
+  for (let high = sorted.length; low < high; ) {
+    const middle = (low + high) >> 1;
+    if ((sorted[middle]?.path ?? "") < inside) low = middle + 1;
+    else high = middle;
+  }
+  return sorted[low]?.path.startsWith(inside) ?? false;
 }
 
 /** The path in the task at which a link ends. */

@@ -2,6 +2,7 @@ import { readUpTo } from "../encoding/bytes.ts";
 import { ConfigFile } from "../encoding/config-file.ts";
 import { formatBytes, LIMITS } from "../limits.ts";
 import { followLinks, isWithin } from "../paths.ts";
+import { COSTS, spend } from "./allowance.ts";
 import { checkTaskSize, invalidTask, isHidden, linkDestination, type TaskEntry, type TaskFiles } from "./files.ts";
 import type { Folder } from "./spec.ts";
 
@@ -21,13 +22,16 @@ export function folderOf(files: TaskFiles, root: string): Folder {
     }
     for (const entry of exact ? [exact] : files.values()) {
       if (!isWithin(entry.path, from) || (visible && isHidden(entry.path))) continue;
-      const path = `${to}/${entry.path.slice(from.length)}`.replace(/\/+/g, "/").replace(/^\/|\/$/g, "");
+      // A slice shares the memory of its string.
+      const rest = from === "" ? entry.path : entry.path.slice(from.length + 1);
+      const path = to === "" || rest === "" ? to || rest : `${to}/${rest}`;
       const end = entry.type === "link" ? linkDestination(files, entry.path) : null;
       if (end !== null && visible && isHidden(end)) {
         throw invalidTask(`${entry.path}: the link would show the hidden ${end} to the agent. Remove it.`);
       }
       if (end !== null && (entry.path === from || leaves(files, from, entry.path))) add(end, path, depth + 1);
       else if (path !== "") {
+        spend(files, COSTS.entry + (to === "" ? 0 : 2 * path.length));
         folder.set(path, entry);
         bytes += entry.type === "file" ? entry.size : 0;
       }
@@ -66,5 +70,6 @@ export async function openConfig(files: TaskFiles, path: string): Promise<Config
   if (entry?.type !== "file") return null;
   const bytes = entry.size > LIMITS.configBytes ? null : await readUpTo(entry.read(), LIMITS.configBytes);
   if (!bytes) throw invalidTask(`${path}: larger than ${formatBytes(LIMITS.configBytes)}, the limit for this file.`);
+  spend(files, COSTS.configByte * bytes.length);
   return new ConfigFile(path, bytes, "invalid_task");
 }

@@ -50,6 +50,9 @@ export const PushTask = closedObject({
   name: TaskName.optional().describe("By default, the ZIP's wrapping folder or the name in task.toml."),
   project: z.string().max(100).optional(),
   archive: Digest.optional().describe("An uploaded blob that holds the task's ZIP."),
+  family: Digest.optional().describe(
+    "An uploaded blob that holds the ZIP of the task's family, unless that is Assay's own.",
+  ),
   digest: Digest.optional().describe("In place of `archive`: the digest of a version that is already stored."),
   shipped: z
     .boolean()
@@ -57,7 +60,9 @@ export const PushTask = closedObject({
     .describe(
       "It ships with Assay, and is no user's change: the task stays archived, and a user's version stays latest.",
     ),
-}).refine(({ archive, digest }) => (archive === undefined) !== (digest === undefined), "give archive or digest");
+})
+  .refine(({ archive, digest }) => (archive === undefined) !== (digest === undefined), "give archive or digest")
+  .refine(({ archive, family }) => family === undefined || archive !== undefined, "give family only with archive");
 export type PushTask = z.infer<typeof PushTask>;
 
 /** Why a task cannot run, known before any sandbox starts. Null if it can. */

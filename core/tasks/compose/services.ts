@@ -1,6 +1,7 @@
 import { utf8 } from "../../encoding/bytes.ts";
 import { ConfigFile } from "../../encoding/config-file.ts";
 import { resolvePath } from "../../paths.ts";
+import { without } from "../allowance.ts";
 import { valueIn } from "../docker-words.ts";
 import { isRoot } from "../dockerfile.ts";
 import { type EnvironmentSettings, KEEP_ALIVE, lendFixtures, readEnvironment } from "../environment.ts";
@@ -23,7 +24,7 @@ export async function readServices(
   harness: Harness,
   settings: EnvironmentSettings,
 ): Promise<{ environment: EnvironmentSpec; unsupported: string[] }> {
-  const files = new Map([...all].filter(([path]) => !TASK_MARKERS.includes(path)));
+  const files = without(all, TASK_MARKERS);
   const project = await openProject(files, harness);
   const unsupported = project?.unsupported ?? [];
   const read = async (own: EnvironmentSettings) => {

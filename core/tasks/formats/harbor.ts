@@ -5,7 +5,7 @@ import { baseName, resolvePath } from "../../paths.ts";
 import { LOGS_ON_HOST, TASK_ON_HOST } from "../compose/project.ts";
 import { MAIN_IMAGE, readServices } from "../compose/services.ts";
 import { isRoot } from "../dockerfile.ts";
-import { invalidTask, isHidden, type TaskFiles } from "../files.ts";
+import { FAMILY_MARKER, invalidTask, isHidden, type TaskFiles } from "../files.ts";
 import { folderOf, openConfig, withScript } from "../folders.ts";
 import {
   DEFAULTS,
@@ -43,11 +43,17 @@ interface Task {
   unsupported: string[];
 }
 
+/** The name of the family whose files the task still lacks, if any. */
+export async function missingFamily(files: TaskFiles): Promise<string | undefined> {
+  if (files.has(FAMILY_MARKER)) return undefined;
+  return (await openConfig(files, "task.toml"))?.toml(HarborConfig).metadata.assay?.family;
+}
+
 export async function readHarbor(files: TaskFiles, file: ConfigFile): Promise<TaskSpec> {
   const config = file.toml(HarborConfig);
   const { family, isolated_grader, stages, verbatim, max_steps, held_out } =
     config.metadata.assay ?? AssaySettings.parse({});
-  if (family !== undefined && !files.has("family.toml")) {
+  if (family !== undefined && !files.has(FAMILY_MARKER)) {
     throw file.error(
       null,
       `the files of the family "${family}" are missing. Upload the task with \`assay task push\`.`,

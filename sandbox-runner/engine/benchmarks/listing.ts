@@ -1,6 +1,6 @@
 import { compareText } from "../../../core/encoding/text.ts";
 import { ancestorsOf, isWithin, parentOf } from "../../../core/paths.ts";
-import { FAMILIES } from "../task-files/catalog.ts";
+import { FAMILIES } from "../../../core/tasks/files.ts";
 import { NOT_SEARCHED, SEARCH_DEPTH, TASK_MARKS } from "../task-files/folder.ts";
 
 export interface TreeEntry {

@@ -12,8 +12,7 @@ import {
   type TaskEntry,
   type TaskFiles,
 } from "../../../core/tasks/files.ts";
-import { openConfig } from "../../../core/tasks/folders.ts";
-import { HarborConfig } from "../../../core/tasks/formats/harbor-config.ts";
+import { missingFamily } from "../../../core/tasks/formats/harbor.ts";
 import { readTask, refuseSweBench } from "../../../core/tasks/formats/read.ts";
 import type { TaskSpec } from "../../../core/tasks/spec.ts";
 import { describeTask, type TaskFacts, TaskName } from "../../../core/tasks/version.ts";
@@ -100,8 +99,8 @@ async function readFile(path: string): Promise<TaskEntry[]> {
 
 /** A task version holds its family's files, so that it stands alone and its digest covers them. */
 async function withFamily(files: TaskFiles, path: string): Promise<TaskFiles> {
-  const name = (await openConfig(files, "task.toml"))?.toml(HarborConfig).metadata.assay?.family;
-  if (name === undefined || files.has("family.toml")) return files;
+  const name = await missingFamily(files);
+  if (name === undefined) return files;
   const folder = findFamily(name, path);
   if (!folder)
     throw invalidTask(`task.toml: there is no environments/families/${name}/family.toml in any folder above the task.`);

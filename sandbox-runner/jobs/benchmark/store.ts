@@ -5,11 +5,11 @@ import type { FetchedTasks } from "../../../core/benchmarks/benchmark.ts";
 import { leftOutFor } from "../../../core/benchmarks/source.ts";
 import { Problem } from "../../../core/problems.ts";
 import { type PushTask, TaskVersion } from "../../../core/tasks/version.ts";
+import { zipBytes } from "../../../core/tasks/zip.ts";
 import type { Gathered, GatheredTask } from "../../engine/benchmarks/gather.ts";
 import { blobOfFile } from "../../engine/client/blobs.ts";
 import type { Connection } from "../../engine/client/connection.ts";
 import type { Attempt } from "../../engine/leases/attempt.ts";
-import { zipBytes } from "../../engine/task-files/zip.ts";
 
 const AT_ONCE = 2;
 /** These are about one task, so the others can still be stored. */

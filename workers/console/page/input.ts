@@ -4,6 +4,7 @@ import { formatBytes } from "../../../core/limits.ts";
 import { Problem } from "../../../core/problems.ts";
 import { invalidRequest } from "../../platform/http/router.ts";
 import { plainly } from "./sentences.ts";
+import { type Receive, readWithUploads, type Upload } from "./uploads.ts";
 
 /** Throws the problem that the API would, in plainer words. */
 export function parse<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
@@ -38,8 +39,11 @@ export class Input {
   readonly values: Record<string, string | undefined>;
   /** The same for the same form with the same content. Give it to a function that takes an idempotency key. */
   readonly key: string;
+  /** By field, the files of a form whose action takes them as they arrive. */
+  readonly uploads: ReadonlyMap<string, Upload>;
 
-  constructor(data: FormData, key: string) {
+  constructor(data: FormData, key: string, uploads = new Map<string, Upload>()) {
+    this.uploads = uploads;
     this.data = data;
     this.key = key;
     this.values = Object.fromEntries(
@@ -49,7 +53,7 @@ export class Input {
     );
   }
 
-  static async read(request: Request, maxBytes: number): Promise<Input> {
+  static async read(request: Request, maxBytes: number, receive?: Receive): Promise<Input> {
     const tooLarge = new Problem("too_large", `This form may send at most ${formatBytes(maxBytes)}.`);
     if (Number(request.headers.get("content-length")) > maxBytes) throw tooLarge;
     let size = 0;
@@ -57,6 +61,18 @@ export class Input {
       transform: (chunk, out) => ((size += chunk.length) > maxBytes ? out.error(tooLarge) : out.enqueue(chunk)),
     });
     try {
+      if (receive && request.body) {
+        const count = (bytes: number) => {
+          if ((size += bytes) > maxBytes) throw tooLarge;
+        };
+        const { data, uploads } = await readWithUploads(
+          request.body,
+          request.headers.get("content-type") ?? "",
+          receive,
+          count,
+        );
+        return new Input(data, await keyOf(request.url, data), uploads);
+      }
       const data = await new Response(request.body?.pipeThrough(limit) ?? "", { headers: request.headers }).formData();
       return new Input(data, await keyOf(request.url, data));
     } catch {
@@ -74,9 +90,9 @@ export class Input {
     return this.values[name] === undefined ? undefined : Number(this.values[name]);
   }
 
-  file(name: string): File {
-    const file = this.data.get(name);
-    if (file instanceof File && file.name) return file;
+  upload(name: string): Upload {
+    const upload = this.uploads.get(name);
+    if (upload) return upload;
     throw new Problem("invalid_request", "Choose a file.", [name]);
   }
 }

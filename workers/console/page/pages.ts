@@ -10,6 +10,7 @@ import type { View } from "./layout.tsx";
 import { type Console, leaveNotice, render } from "./render.tsx";
 import { keepShown } from "./shown.ts";
 import { submit } from "./submit.ts";
+import type { Receive } from "./uploads.ts";
 
 export { submit };
 
@@ -48,6 +49,7 @@ export class Pages {
     action: string | false,
     act: (c: PageContext<Path>, input: Input) => Awaitable<Done>,
     maxBodyBytes?: number,
+    receiver?: (c: PageContext) => Receive,
   ): void {
     this.router.post(`/app/:org${path}`, async (c: PageContext) => {
       const work = async (input: Input, from: string | undefined) => {
@@ -60,7 +62,7 @@ export class Pages {
         if (done.notice) leaveNotice(c, done.notice);
         return c.redirect(done.to === undefined && from ? from : `${c.var.base}${done.to ?? ""}`, 303);
       };
-      return submit(c, work, { maxBodyBytes, guard: () => admit(c, access) });
+      return submit(c, work, { maxBodyBytes, guard: () => admit(c, access), receive: receiver?.(c) });
     });
   }
 }

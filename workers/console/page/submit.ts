@@ -9,6 +9,7 @@ import { discardBody } from "../../platform/http/router.ts";
 import { answerOnce } from "../../platform/idempotency/receipt.ts";
 import { Input } from "./input.ts";
 import { type Console, renderProblem } from "./render.tsx";
+import type { Receive } from "./uploads.ts";
 
 /**
  * Reads a form that one of our own pages sent, and does `work` once however often it is sent. `work` answers with a
@@ -17,7 +18,11 @@ import { type Console, renderProblem } from "./render.tsx";
 export async function submit(
   c: Context<Console>,
   work: (input: Input, from: string | undefined) => Promise<Response>,
-  { maxBodyBytes = LIMITS.jsonBodyBytes, guard }: { maxBodyBytes?: number; guard?: () => Promise<void> } = {},
+  {
+    maxBodyBytes = LIMITS.jsonBodyBytes,
+    guard,
+    receive,
+  }: { maxBodyBytes?: number; guard?: () => Promise<void>; receive?: Receive } = {},
 ): Promise<Response> {
   const request = c.req.raw;
   try {
@@ -30,10 +35,12 @@ export async function submit(
     try {
       // One who is not let in is still read: to get their text back, or the answer to the click that made them leave.
       const most = "problem" in admission ? Math.min(maxBodyBytes, LIMITS.jsonBodyBytes) : maxBodyBytes;
-      const input = await Input.read(request, most).catch((error: unknown) => {
-        unwrap(admission);
-        throw error;
-      });
+      const input = await Input.read(request, most, "problem" in admission ? undefined : receive).catch(
+        (error: unknown) => {
+          unwrap(admission);
+          throw error;
+        },
+      );
       [data, from] = [input.data, LocalPath.safeParse(input.data.get("_page")).data];
       return await respondOnce(c, input, () => {
         unwrap(admission);

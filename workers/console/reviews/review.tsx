@@ -5,7 +5,7 @@ import { REVIEW_LIMITS, type Review, ReviewVerdict } from "../../../core/reviews
 import { readInstructions } from "../../../core/tasks/formats/read.ts";
 import { getTrial } from "../../features/evaluations/trials.ts";
 import { findProject } from "../../features/projects/projects.ts";
-import { filesOf, findVersion } from "../../features/tasks/files.ts";
+import { findVersion, withFiles } from "../../features/tasks/files.ts";
 import type { Org } from "../../platform/org.ts";
 import { changes, grading } from "../evidence/evidence.tsx";
 import { Button, ButtonLink, Choices, Code, Form, Notice, Press, Section, TextArea, Time } from "../kit/index.ts";
@@ -16,7 +16,7 @@ async function instructions(org: Org, { project, task, task_version_id, unsigned
   if (unsigned)
     return <Notice tone="warn">This trial was imported, and is unsigned. Its trajectory has its instruction.</Notice>;
   const version = await findVersion(org, await findProject(org, project), task, task_version_id);
-  const steps = await readInstructions(await filesOf(org, version));
+  const steps = await withFiles(org, version, readInstructions);
   const text = steps.map(({ name, instruction }) => (name === null ? instruction : `[${name}]\n${instruction}`));
   return (
     <Section title="Instruction">

@@ -3,10 +3,10 @@ import { ArchiveQuery } from "../../../core/accounts/project.ts";
 import { clip } from "../../../core/encoding/text.ts";
 import { formatBytes, KiB, LIMITS } from "../../../core/limits.ts";
 import { PageQuery } from "../../../core/pages.ts";
-import { Problem } from "../../../core/problems.ts";
 import { TaskName, type TaskVersion } from "../../../core/tasks/version.ts";
 import { checkStatuses } from "../../features/tasks/checks.ts";
-import { isZip, uploadTask } from "../../features/tasks/push.ts";
+import { receiveZip } from "../../features/tasks/inspect.ts";
+import { uploadTask } from "../../features/tasks/push.ts";
 import { listTasks } from "../../features/tasks/read.ts";
 import {
   Badge,
@@ -57,6 +57,13 @@ export function UploadForm({ project, name }: { project: string; name?: string }
         required
         label="ZIP archive"
         hint={`A Harbor or Terminal-Bench task, up to ${formatBytes(LIMITS.partBytes)}. It is inspected, and never executed.`}
+      />
+      <Field
+        name="family"
+        type="file"
+        accept=".zip,application/zip"
+        label="Its family's ZIP"
+        hint="Only if task.toml names a family of your own: the folder that holds family.toml."
       />
       {name === undefined ? (
         <Field
@@ -132,16 +139,22 @@ taskListPages.page(["read"], "/tasks", async (c) => {
 });
 
 async function upload(c: PageContext<"/projects/:project/tasks">, input: Input) {
-  const file = input.file("zip");
-  const zip = new Uint8Array(await file.arrayBuffer());
-  if (!isZip(zip))
-    throw new Problem("invalid_task", `${file.name} is not a ZIP archive. Compress the task's folder as a ZIP.`, [
-      "zip",
-    ]);
+  const file = input.upload("zip");
+  await using zip = await file.staged;
+  await using family = await input.uploads.get("family")?.staged;
   const { name } = parse(z.object({ name: TaskName.optional() }), input.values);
   const fallback = file.name.replace(/\.zip$/i, "");
-  const version = await uploadTask(c.var, { project: c.req.param("project"), name, fallback }, zip);
+  const version = await uploadTask(c.var, { project: c.req.param("project"), name, fallback }, { zip, family });
   return { to: taskPath(version), notice: `Stored ${version.name}.`, target: version.id };
 }
 
-taskListPages.action(["write"], "/projects/:project/tasks", "uploadTask", upload, LIMITS.partBytes + 16 * KiB);
+taskListPages.action(
+  ["write"],
+  "/projects/:project/tasks",
+  "uploadTask",
+  upload,
+  2 * LIMITS.partBytes + 16 * KiB,
+  (c) =>
+    (...file) =>
+      receiveZip(c.var.org, ...file),
+);

@@ -1,13 +1,12 @@
 import { UpdateTask } from "../../../core/accounts/project.ts";
 import { formatBytes, KiB } from "../../../core/limits.ts";
 import { Problem } from "../../../core/problems.ts";
-import type { TaskEntry } from "../../../core/tasks/files.ts";
 import { readInstructions } from "../../../core/tasks/formats/read.ts";
 import { obstacleTo } from "../../../core/tasks/version.ts";
 import { findOpenProject } from "../../features/projects/projects.ts";
 import { CHANGE_LIMITS, textOf } from "../../features/tasks/changes.ts";
 import { updateTask } from "../../features/tasks/details.ts";
-import { filesOf } from "../../features/tasks/files.ts";
+import { withFiles } from "../../features/tasks/files.ts";
 import { detailsOf } from "../../platform/access/audit.ts";
 import { download } from "../../platform/http/router.ts";
 import {
@@ -40,7 +39,7 @@ export const taskPages = new Pages();
 taskPages.page(["read"], TASK, async (c) => {
   const shown = await shownTask(c);
   const { project, task, version } = shown;
-  const steps = await readInstructions(await filesOf(c.var.org, version));
+  const steps = await withFiles(c.var.org, version, readInstructions);
   const [at, obstacle, isOpen] = [taskPath(task), obstacleTo(version, false), task.archived_at === null];
   return taskView(
     shown,
@@ -121,33 +120,36 @@ taskPages.page(["read"], `${TASK}/check`, async (c) => {
   return taskView(shown, "/check", <CheckFindings check={shown.check} project={shown.project.slug} />);
 });
 
-function FileList({ entries, chosen }: { entries: TaskEntry[]; chosen: string }) {
+function FileList({ paths, more, chosen }: { paths: string[]; more: number; chosen: string }) {
   const { url } = useVisit();
   return (
     <nav class="picks mono" aria-label="Files">
-      {entries.slice(0, LISTED_FILES).map(({ path }) => (
+      {paths.map((path) => (
         <a href={withQuery(url, { path })} aria-current={path === chosen ? "true" : undefined}>
           {path}
         </a>
       ))}
-      {entries.length > LISTED_FILES && <p class="muted">The ZIP has {entries.length - LISTED_FILES} more.</p>}
+      {more > 0 && <p class="muted">The ZIP has {more} more.</p>}
     </nav>
   );
 }
 
 taskPages.page(["read"], `${TASK}/files`, async (c) => {
   const shown = await shownTask(c);
-  const files = await filesOf(c.var.org, shown.version);
-  const entries = [...files.values()].filter(({ type }) => type !== "dir");
   const wanted = c.req.query("path");
-  const entry = wanted ? files.get(wanted) : (files.get("task.toml") ?? entries[0]);
-  if (!entry) throw new Problem("not_found", `This version has no file ${wanted}.`);
-  const [text, size] = [await textOf(entry), entry.type === "file" ? entry.size : 0];
+  const { paths, more, entry, text } = await withFiles(c.var.org, shown.version, async (files) => {
+    const entries = [...files.values()].filter(({ type }) => type !== "dir");
+    const entry = wanted ? files.get(wanted) : (files.get("task.toml") ?? entries[0]);
+    if (!entry) throw new Problem("not_found", `This version has no file ${wanted}.`);
+    const paths = entries.slice(0, LISTED_FILES).map(({ path }) => path);
+    return { paths, more: entries.length - paths.length, entry, text: await textOf(entry) };
+  });
+  const size = entry.type === "file" ? entry.size : 0;
   return taskView(
     shown,
     "/files",
     <div class="split flipped">
-      <FileList entries={entries} chosen={entry.path} />
+      <FileList paths={paths} more={more} chosen={entry.path} />
       <Section title={entry.path} hint={size < KiB ? `${size} bytes` : formatBytes(size)}>
         {text === null ? (
           <Empty title="Not shown">

@@ -1,7 +1,7 @@
 import { eq } from "drizzle-orm";
 import { z } from "zod";
 import type { UploadedVersion } from "../../../core/accounts/project.ts";
-import { fromBase64 } from "../../../core/encoding/bytes.ts";
+import { type Bytes, fromBase64 } from "../../../core/encoding/bytes.ts";
 import { digestOf } from "../../../core/encoding/digest.ts";
 import { closedObject } from "../../../core/encoding/shapes.ts";
 import { didYouMean } from "../../../core/encoding/spelling.ts";
@@ -17,8 +17,10 @@ import {
   type CatalogTask,
   catalogKey,
 } from "../../../core/tasks/catalog.ts";
+import { FAMILIES } from "../../../core/tasks/files.ts";
 import type { Caller } from "../../platform/access/authenticate.ts";
 import type { Env } from "../../platform/env.ts";
+import { stagedBytes } from "../../platform/staged.ts";
 import { findOpenProject } from "../projects/projects.ts";
 import { createSuite } from "../suites/create.ts";
 import { pushTask } from "../tasks/push.ts";
@@ -53,6 +55,11 @@ let known: CatalogTask[] | null = null;
 export async function listCatalog(env: Env): Promise<CatalogTask[]> {
   known ??= await readFile(env, "tasks.json");
   return known ?? [];
+}
+
+export async function shippedFamily(env: Env, name: string): Promise<Bytes | null> {
+  const zip = (await readFile(env, "archives.json"))?.[`${FAMILIES}/${name}`];
+  return zip === undefined ? null : fromBase64(zip);
 }
 
 function findPin(name: string): Pin {
@@ -91,7 +98,8 @@ export async function importCatalog(
     archives ??= readFile(org.env, "archives.json");
     const zip = fromBase64((await archives)?.[name] ?? "");
     if (!zip?.length) throw new Problem("unavailable", `This server's catalog lacks the files of ${name}.`);
-    return (await pushTask(caller, { name, project: slug, archive: await digestOf(zip), shipped: true }, zip)).id;
+    const staged = stagedBytes(org, zip, await digestOf(zip));
+    return (await pushTask(caller, { name, project: slug, archive: staged.digest, shipped: true }, { zip: staged })).id;
   };
   const tasks = await Promise.all(wanted.map(store));
   if (pin) await createSuite(org, { name: pin.name, description: pin.description, project: slug, tasks });

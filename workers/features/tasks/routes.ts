@@ -2,18 +2,19 @@ import { z } from "zod";
 import { ArchiveQuery, TaskDetails, UpdateTask, UploadedVersion } from "../../../core/accounts/project.ts";
 import { LIMITS } from "../../../core/limits.ts";
 import { PageQuery, pageOf } from "../../../core/pages.ts";
-import { Problem } from "../../../core/problems.ts";
 import { RecordCheck, TaskCheck } from "../../../core/task-checks/stored.ts";
 import { PushTask, TaskName } from "../../../core/tasks/version.ts";
 import { detailsOf } from "../../platform/access/audit.ts";
 import { bytes } from "../../platform/http/router.ts";
 import { created, Routes, replay } from "../../platform/http/routes.ts";
+import { piecesOf } from "../../platform/r2.ts";
 import { findOpenProject, findProject } from "../projects/projects.ts";
 import { TaskChanges } from "./changes.ts";
 import { readCheck, recordCheck } from "./checks.ts";
 import { getTask, updateTask } from "./details.ts";
 import { compareVersions, findVersion } from "./files.ts";
-import { isZip, pushTask, uploadTask } from "./push.ts";
+import { receiveZip } from "./inspect.ts";
+import { pushTask, uploadTask } from "./push.ts";
 import { listTasks, listVersions } from "./read.ts";
 
 const InProject = z.object({ project: z.string().max(100).optional() });
@@ -25,16 +26,15 @@ export const taskRoutes = new Routes();
 taskRoutes.post("/tasks", ["write"], {
   id: "uploadTask",
   summary: "Upload a task as a ZIP of up to 32 MiB. It is inspected, and never executed",
-  query: InProject.extend({ name: TaskName.optional() }),
+  query: InProject.extend({ name: TaskName.optional(), family: PushTask.shape.family }),
   upload: bytes("The ZIP", "application/zip"),
   maxBodyBytes: LIMITS.partBytes,
+  limitsItself: true,
   reply: created(UploadedVersion, "The immutable version"),
-  async handle({ c, caller, query }) {
-    const zip = new Uint8Array(await c.req.arrayBuffer());
-    if (!isZip(zip)) {
-      throw new Problem("invalid_task", "The body is not a ZIP archive. Send the ZIP's own bytes, as application/zip.");
-    }
-    return uploadTask(caller, query, zip);
+  async handle({ c, caller, org, query }) {
+    const { body } = c.req.raw;
+    await using zip = await receiveZip(org, body ? piecesOf(body) : [], "The body");
+    return await uploadTask(caller, query, { zip });
   },
 });
 

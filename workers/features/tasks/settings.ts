@@ -10,6 +10,7 @@ export const SettingChange = z.object({ name: z.string(), from: z.string().nulla
 export type SettingChange = z.infer<typeof SettingChange>;
 
 type Settings = Record<string, unknown>;
+type Spelled = Map<string, string> | null;
 
 const describeRule = (rule: NetworkRule) => (rule.mode === "allowlist" ? rule.hosts.join(", ") : rule.mode);
 
@@ -61,13 +62,14 @@ function settingsOf(spec: TaskSpec): Map<string, string> {
 }
 
 /** Null if a version that an earlier release stored is now refused. */
-export async function changedSettings(from: TaskFiles, to: TaskFiles): Promise<SettingChange[] | null> {
-  const read = (files: TaskFiles) =>
-    readTask(files).then(settingsOf, (error: unknown) => {
-      if (error instanceof Problem) return null;
-      throw error;
-    });
-  const [before, after] = [await read(from), await read(to)];
+export function readSettings(files: TaskFiles): Promise<Spelled> {
+  return readTask(files).then(settingsOf, (error: unknown) => {
+    if (error instanceof Problem) return null;
+    throw error;
+  });
+}
+
+export function changedSettings(before: Spelled, after: Spelled): SettingChange[] | null {
   if (!before || !after) return null;
   const shown = (value: string | undefined) => (value === undefined ? null : clip(value, 300));
   return [...new Set([...before.keys(), ...after.keys()])]

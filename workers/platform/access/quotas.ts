@@ -88,7 +88,7 @@ export async function throttle({ org, quotas: own }: Caller): Promise<void> {
  * them their evidence. Returns what gives the bytes back, if they are not stored after all.
  */
 export async function countUpload(
-  caller: Caller,
+  caller: Pick<Caller, "org" | "quotas" | "attempt">,
   size: number | (() => Promise<number>),
 ): Promise<() => Promise<void>> {
   const { org, attempt } = caller;

@@ -62,6 +62,8 @@ interface Route<Params, Query, Headers, Body, Reply> extends Pick<RouteConfig, "
   /** A body that is not JSON, which the handler reads itself. */
   upload?: ReturnType<typeof bytes>;
   maxBodyBytes?: number;
+  /** The handler counts a body of unstated length as it reads, so that it is never all in memory. */
+  limitsItself?: boolean;
   /** For a JSON body that may be larger than the usual one. */
   maxValues?: number;
   reply: z.ZodType<Reply> | (Described<Reply> & { status?: 101 | 201 | 202 });
@@ -133,11 +135,12 @@ function guard(callers: Callers, path: string, action: string | false): Middlewa
   };
 }
 
-function limit(maxSize: number): MiddlewareHandler<Api> {
+function limit(maxSize: number, limitsItself = false): MiddlewareHandler<Api> {
   const onError = () => {
     throw new Problem("too_large", `This request's body may be at most ${formatBytes(maxSize)}.`);
   };
-  return bodyLimit({ maxSize, onError });
+  const check = bodyLimit({ maxSize, onError });
+  return (c, next) => (limitsItself && !c.req.header("content-length") ? next() : check(c, next));
 }
 
 /** Every route states who may call it, has a limit on its body, and is in the API's document. A write is audited. */
@@ -172,7 +175,7 @@ export class Routes {
         responses: { [status]: reply, default: PROBLEM },
         middleware: [
           guard(callers, path, method !== "get" && audit !== false && id),
-          limit(maxBodyBytes),
+          limit(maxBodyBytes, route.limitsItself),
           ...(body && (route.maxValues || maxBodyBytes <= LIMITS.jsonBodyBytes) ? [limitExtent(route.maxValues)] : []),
         ],
       };

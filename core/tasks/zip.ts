@@ -1,13 +1,15 @@
 // Writes the plainest ZIP there is: a task's limits rule out any need for Zip64. A library's streams cost more for each
 // small file than all else that is done with it.
+import { Buffer } from "node:buffer";
 import { crc32, deflateRawSync } from "node:zlib";
-import { utf8 } from "../../../core/encoding/bytes.ts";
-import { KiB, MiB } from "../../../core/limits.ts";
-import { ZIP } from "../../../core/tasks/archive-bytes.ts";
-import { invalidTask, newScratch, type TaskEntry, type TaskFile, type TaskFiles } from "../../../core/tasks/files.ts";
+import { utf8 } from "../encoding/bytes.ts";
+import { KiB, MiB } from "../limits.ts";
+import { ZIP } from "./archive-bytes.ts";
+import { invalidTask, newScratch, type TaskEntry, type TaskFile, type TaskFiles } from "./files.ts";
 
 /** Larger files are mostly compressed already, and deflating a smaller one costs more than it saves. */
 const DEFLATED = { from: 32 * KiB, to: 8 * MiB, sample: 4 * KiB };
+const LINES_AT_ONCE = 1000;
 const FIRST_OF_2025 = ((2025 - 1980) << 9) | (1 << 5) | 1;
 const TYPES = { file: 0o100000, dir: 0o040000, link: 0o120000 };
 const [VERSION, MADE_ON_UNIX, DOS_FOLDER] = [20, 3 << 8, 0x10];
@@ -43,13 +45,16 @@ export async function* zipOf(files: TaskFiles): AsyncGenerator<Uint8Array | Task
     offset += header.length + packed.packedSize + (isStreamed ? TRAILER_BYTES : 0);
   }
   yield null;
-  const listed = Buffer.concat(directory);
-  yield listed;
+  for (let at = 0; at < directory.length; at += LINES_AT_ONCE)
+    yield Buffer.concat(directory.slice(at, at + LINES_AT_ONCE));
   const end = Buffer.alloc(22);
   end.writeUInt32LE(0x06054b50, 0);
   end.writeUInt16LE(files.size, 8);
   end.writeUInt16LE(files.size, 10);
-  end.writeUInt32LE(listed.length, 12);
+  end.writeUInt32LE(
+    directory.reduce((size, line) => size + line.length, 0),
+    12,
+  );
   end.writeUInt32LE(offset, 16);
   yield end;
 }

@@ -91,7 +91,9 @@ export const measure: Row = async function* ({ quick }) {
     const client = new Client({ url, apiKey });
     const cookie = [...owner.cookies].map((pair) => pair.join("=")).join("; ");
     const send = async (path: string, status: number, init: RequestInit = {}) => {
-      const headers: Record<string, string> = path.startsWith("/api") ? { authorization: `Bearer ${apiKey}` } : { cookie, origin: url };
+      const headers: Record<string, string> = path.startsWith("/api")
+        ? { authorization: `Bearer ${apiKey}` }
+        : { cookie, origin: url };
       const response = await fetch(url + path, {
         ...init,
         headers,

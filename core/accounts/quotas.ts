@@ -25,8 +25,8 @@ export const DEFAULT_QUOTAS: Quotas = {
   active_environments: 1000,
 };
 
-/** The quotas on what has an object of its own. */
-export const ACTIVE_QUOTAS = {
+/** For the refusals of the quotas on what has an object of its own. */
+export const QUOTA_WORDS = {
   active_sessions: {
     things: "active sessions",
     advice: "Close one with `assay session close`, wait for one to go idle",
@@ -34,7 +34,7 @@ export const ACTIVE_QUOTAS = {
   active_loops: { things: "running loops", advice: "Stop one with `assay loop down`" },
   active_environments: { things: "live environments", advice: "Finish one, wait for an idle one to expire" },
 } as const;
-export type ActiveQuota = keyof typeof ACTIVE_QUOTAS;
+export type ActiveQuota = keyof typeof QUOTA_WORDS;
 
 /** `amount` may be taken at once, and comes back evenly over `perMs`. */
 export interface Rate {

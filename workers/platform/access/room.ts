@@ -1,4 +1,4 @@
-import { ACTIVE_QUOTAS, type ActiveQuota } from "../../../core/accounts/quotas.ts";
+import { type ActiveQuota, QUOTA_WORDS } from "../../../core/accounts/quotas.ts";
 import { Problem } from "../../../core/problems.ts";
 import { logError } from "../log.ts";
 import type { Org } from "../org.ts";
@@ -32,7 +32,7 @@ export async function withRoom<Value>(
     const [before, active] = [await line.join(ticket, id), await kind.active(org)];
     const others = new Set([...before, ...active].filter((each) => each !== id));
     if (others.size < most) return await start();
-    const { things, advice } = ACTIVE_QUOTAS[kind.quota];
+    const { things, advice } = QUOTA_WORDS[kind.quota];
     const detail = `This org may have ${most} ${things} at once. ${advice}, or ask the operator to raise ${kind.quota}.`;
     throw new Problem("quota_exceeded", detail, undefined, RETRY_SEC);
   } finally {

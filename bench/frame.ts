@@ -16,7 +16,7 @@ export interface Figure {
 export interface Settings {
   /** Small sizes and few rounds. It shows that a row works, and its figures mean little. */
   quick: boolean;
-  /** In place of the larger size, for the rows that take long: `many-trials` and `runners`. */
+  /** In place of the larger size, for the rows that take long: `many-trials`, `runners` and `stored-trials`. */
   trials?: number | undefined;
 }
 

@@ -25,7 +25,7 @@ export async function startServer(wrap?: (worker: string, outdir: string) => Pro
   const inHome = (name: string) => join(home.path, name);
   await wrap?.(await ensureBuilt(), inHome("bundle"));
   const before = workerdProcesses();
-  const { url, db, stop } = await startWorkerd({
+  const { url, db, fireCron, stop } = await startWorkerd({
     bundle: wrap ? inHome("bundle") : await ensureBuilt(),
     state: inHome("state"),
     tmp: inHome("tmp"),
@@ -46,10 +46,15 @@ export async function startServer(wrap?: (worker: string, outdir: string) => Pro
   for (const [path, text] of Object.entries(TASK)) writeFileSync(inHome(`trivial/${path}`), text);
   await client.uploadTask(inHome("trivial"));
   let runner: ReturnType<TestHome["start"]> | undefined;
+  async function stopRunner(): Promise<void> {
+    runner?.child.kill("SIGTERM");
+    await runner?.done;
+  }
 
   return {
     url,
     db,
+    fireCron,
     client,
     /** A request under /api/v1 that must succeed. With `json` it is a POST. */
     async send(path: string, json?: unknown): Promise<string> {
@@ -88,9 +93,9 @@ export async function startServer(wrap?: (worker: string, outdir: string) => Pro
       }
       return (await client.wait(id)).id;
     },
+    stopRunner,
     async stop() {
-      runner?.child.kill("SIGTERM");
-      await runner?.done;
+      await stopRunner();
       await stop();
       await home.remove();
     },

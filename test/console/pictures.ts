@@ -88,7 +88,7 @@ try {
     ["evaluation", `/evaluations/${medium}`, SIZE.height],
     ["trial", trialThat("tests_failed"), SIZE.height],
     ["two-rewards", trialThat("grader_subverted"), 600],
-    ["experiment", `/experiments/${experimentId}`, 1225],
+    ["experiment", `/experiments/${experimentId}`, 1215],
   ];
   for (const [name, path, height] of pictures) {
     await page.setViewportSize({ ...SIZE, height });

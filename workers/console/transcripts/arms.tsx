@@ -1,5 +1,6 @@
 // Search and audit over all of an experiment's arms: a table that sets them side by side, then each one's first trials.
 import type { Child } from "hono/jsx";
+import { isFinished } from "../../../core/evaluations/evaluation.ts";
 import type { Experiment } from "../../../core/experiments/experiment.ts";
 import { nameOf } from "../../../core/experiments/outline.ts";
 import { describeFlagged, KIND_NAMES } from "../../../core/findings/describe.ts";
@@ -32,14 +33,16 @@ const titleOf = ({ letter, label }: Arm) => `${letter}: ${label}`;
 async function askEach<Page>(org: Org, { arms }: Experiment, ask: (id: string) => Promise<Page>) {
   const coverage: Coverage = { read_trials: 0, unread_trials: 0, cut_trials: 0 };
   let justRead = 0;
-  for (const { evaluation_id, summary } of arms) {
+  for (const { evaluation_id, status, summary } of arms) {
     if (justRead >= TRANSCRIPT_LIMITS.trialsAtOnce) {
       coverage.unread_trials += summary.scored + summary.no_verdict;
       continue;
     }
     const own = await catchUp(org, await findEvaluation(org, evaluation_id));
     for (const key of ["read_trials", "unread_trials", "cut_trials"] as const) coverage[key] += own.coverage[key];
-    if (own.isBehind) justRead += own.coverage.read_trials + own.coverage.unread_trials;
+    // An arm that runs is always a little behind, and must not keep the others waiting for ever.
+    if (isFinished({ status }) ? own.isBehind : own.coverage.unread_trials > 0)
+      justRead += own.coverage.read_trials + own.coverage.unread_trials;
   }
   const answers: Answer<Page>[] = [];
   if (coverage.unread_trials === 0)

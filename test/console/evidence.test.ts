@@ -144,7 +144,7 @@ test("a search covers every arm, and a hit opens step 1,500 of 2,000, or line 1,
   await page.goto(`${base}/experiments/${experiment.id}`);
   await link("Search").click();
   const search = async (text: string) => {
-    await page.getByLabel("Text").fill(text);
+    await page.getByRole("searchbox").fill(text);
     await page.keyboard.press("Enter");
     await page.locator("mark", { hasText: text }).first().waitFor();
   };

@@ -46,7 +46,7 @@ function largestTask({
   };
   const all = Object.entries(texts).map(([path, text]): TaskEntry => fileOfBytes(path, utf8(text)));
   const target = `ж${"y".repeat(198)}/`.repeat(5);
-  const nameChars = Math.floor((LIMITS.taskNameChars - LINKS * target.length) / LIMITS.taskEntries);
+  const nameChars = Math.floor((LIMITS.taskNameChars - LINKS * utf8(target).length) / LIMITS.taskEntries);
   const nameOf = (number: number) =>
     `tests/ж${tag}${number}/${"a/".repeat(LIMITS.taskPathDepth - 3)}`.padEnd(nameChars - 8, "x") +
     String(number).padStart(8, "0");

@@ -27,7 +27,10 @@ export async function withListings<Value>(zipBytes: number, use: (open: Open) =>
   try {
     return await use(async (zip, how) => {
       const read: ByteRanges["read"] = (...range) => zip.read(...range).finally(() => (hold.readAt = Date.now()));
-      return listTask(await readArchive({ size: zip.size, read }, { ...how, isFrugal: true }), how?.markers);
+      // Smaller windows take less memory, and more requests to R2.
+      const windowBytes = zip.size <= 512 * MiB ? 2 * MiB : 4 * MiB;
+      const entries = await readArchive({ size: zip.size, read }, { windowBytes, ...how, isFrugal: true });
+      return listTask(entries, how?.markers);
     });
   } finally {
     holds.delete(hold);

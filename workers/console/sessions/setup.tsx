@@ -68,7 +68,7 @@ export function SetupOf({ turn }: { turn: TurnResult | null }) {
       {preparations.map((each, at) => (
         <Attempt of={each} at={at} isGivenUp={each.of === "base" && preparations[at + 1]?.of === "base"} />
       ))}
-      {turn.ended_at !== null && (
+      {(turn.work || agent_hosts.length > 0) && (
         <Section title="The agent's hosts" hint="Besides its model's.">
           <Hosts label="Hosts that the agent asked for" hosts={agent_hosts} />
         </Section>

@@ -31,7 +31,9 @@ export async function imageOf(
     site.announce(line);
     progress.start(line);
   };
-  return await workspace.provider
+  const image = await workspace.provider
     .imageFor({ org, source, context, timeoutSec, sandbox, announce, log: (_, output) => progress.printed(output) })
     .finally(() => progress.reached(network?.egress.reached ?? []));
+  progress.pass();
+  return image;
 }

@@ -22,6 +22,15 @@ test("a long build keeps its last steps and the end of their output, and the ste
   ]);
 });
 
+test("an image that was built, and then found unfit, has no step that failed", () => {
+  const log = new SetupLog();
+  const progress = log.begin("base", imageNamed("node:22"));
+  progress.start("Pulling node:22");
+  progress.pass();
+  progress.fail(new Error("It has no git."));
+  expect(log.preparations).toMatchObject([{ status: "failed", commands: [{ status: "passed" }] }]);
+});
+
 test("a set-up that is stopped has not failed, and one with nothing to do was not cached", () => {
   const log = new SetupLog();
   log.begin("base", null).succeed();

@@ -25,10 +25,15 @@ export class Progress {
 
   /** A build goes on only if its last step has passed. */
   start(command: string): void {
-    this.#settle("passed");
+    this.pass();
     const unknown = { exit_code: null, duration_ms: null, output: "", is_cut: false };
     this.#add([{ command: clip(command, SETUP_LOG_LIMITS.loggedCommandChars), status: "running", ...unknown }]);
     this.#onChange();
+  }
+
+  /** The step of a build that is under way, if one is. */
+  pass(): void {
+    this.#settle("passed");
   }
 
   /** By the command that was started last. */
@@ -46,13 +51,11 @@ export class Progress {
 
   recall({ commands, hosts }: Making): void {
     this.#hasRecalled = true;
-    this.#settle("passed");
     this.#add(commands.map((command) => ({ ...command, status: "cached" })));
     this.reached(hosts);
   }
 
   succeed(): void {
-    this.#settle("passed");
     const { commands, origin } = this.record;
     const hasRun = commands.some(({ status }) => status !== "cached");
     this.record.status = hasRun ? "prepared" : this.#hasRecalled || origin !== null ? "cached" : "ready";

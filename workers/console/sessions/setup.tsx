@@ -62,7 +62,9 @@ export function SetupOf({ turn }: { turn: TurnResult | null }) {
       : "It shows here as a runner does it.";
     return <Empty title="No set-up to show" hint={hint} />;
   }
-  const { preparations, agent_hosts } = turn.setup;
+  const { preparations: all, agent_hosts } = turn.setup;
+  // Several guesses may stop at one unfit image.
+  const preparations = all.filter(({ failure, commands }, at) => !failure || commands.length > 0 || failure !== all[at - 1]?.failure);
   return (
     <div class="aside">
       {preparations.map((each, at) => (

@@ -63,7 +63,8 @@ async function send(path: string, json?: object, method = json ? "POST" : "GET")
 const until = (path: string, isSo: (body: any) => unknown) =>
   vi.waitUntil(async () => isSo(await send(path)), { timeout: 120_000, interval: 200 });
 const completed = (id: string) => until(`/evaluations/${id}`, ({ status }) => status === "completed");
-const push = async (name: string, files: Files = {}) => (await pushTasks(client, await loadTasks([writeTask(files, name)])))[0]!;
+const push = async (name: string, files: Files = {}) =>
+  (await pushTasks(client, await loadTasks([writeTask(files, name)])))[0]!;
 
 async function example(settings: object, ...steps: CannedStep[]) {
   const at = `/sessions/${(await send("/sessions", { model: "canned", repository_id: "assay-example", ...settings })).id}`;
@@ -73,7 +74,10 @@ async function example(settings: object, ...steps: CannedStep[]) {
 const ASKS = { policy: { rules: [{ decision: "ask", kinds: ["execute"] }] } };
 
 test("a session whose only turn failed has failed, and is not green, in the list and on its page", async () => {
-  await send("/models", { id: "quitter", brain: { name: "script", command: "echo half > notes.txt; echo gave up >&2; exit 3" } });
+  await send("/models", {
+    id: "quitter",
+    brain: { name: "script", command: "echo half > notes.txt; echo gave up >&2; exit 3" },
+  });
   const at = await example({ model: "quitter" });
   await until(at, ({ status }) => status === "idle");
   await open("/sessions?status=idle");
@@ -91,7 +95,12 @@ test("a session whose only turn failed has failed, and is not green, in the list
 test("a request arrives on an open list, each turn keeps its own output and cancel, and a cancel costs no pass", async () => {
   await open("/sessions?status=waiting");
   await shows("No session is waiting");
-  const at = await example(ASKS, { write: "notes.txt", content: "hi\n" }, { run: "true" }, { say: "The first is done." });
+  const at = await example(
+    ASKS,
+    { write: "notes.txt", content: "hi\n" },
+    { run: "true" },
+    { say: "The first is done." },
+  );
   await link("Do as the script says.").click();
   await button("Approve").waitFor();
   for (const text of ["A wrong prompt", script({ run: "echo never" })]) await send(`${at}/turns`, { text });
@@ -100,7 +109,10 @@ test("a request arrives on an open list, each turn keeps its own output and canc
   await button("Approve").click();
   await until(at, ({ pending_requests }) => pending_requests[0]?.turn_id.endsWith(".3"));
   await button("Cancel turn 3").click();
-  await shows(/The first is done[^]*Turn 1 completed[^]*Turn 3 · prompt[^]*withdrawn[^]*Turn 3 cancelled/, page.getByRole("log"));
+  await shows(
+    /The first is done[^]*Turn 1 completed[^]*Turn 3 · prompt[^]*withdrawn[^]*Turn 3 cancelled/,
+    page.getByRole("log"),
+  );
   await shows(/Contract\s+As of turn 1\.\s+pass\n/);
   await link("Approvals").click();
   await shows(/Turn 1\s+approved\s+by [^]*Turn 3\s+withdrawn/);
@@ -123,7 +135,11 @@ test("a refresh keeps typed text, focus, scrolling and folds, and text that has 
   await lookAgain();
   await shows("Turn 2 completed");
   await page.keyboard.type("still ");
-  expect([await prompt.inputValue(), await output.isVisible(), await output.evaluate((box) => box.scrollTop)]).toEqual(["still half typed", true, 100]);
+  expect([await prompt.inputValue(), await output.isVisible(), await output.evaluate((box) => box.scrollTop)]).toEqual([
+    "still half typed",
+    true,
+    100,
+  ]);
 
   await send(`${at}/close`, {});
   await page.getByText("has no place now for what you typed").waitFor();
@@ -144,7 +160,9 @@ test("a refresh keeps typed text, focus, scrolling and folds, and text that has 
 
 test("a session shows its set-up, its approved diff and its pull request", async () => {
   const setup = "mkdir node_modules && echo installed 3 packages";
-  const github = await startGitHub(writeRepository({ "agent.contract.yaml": `commands:\n  setup: ${setup}\n  test: test -f app.txt\n` }));
+  const github = await startGitHub(
+    writeRepository({ "agent.contract.yaml": `commands:\n  setup: ${setup}\n  test: test -f app.txt\n` }),
+  );
   runner.child.kill();
   await runner.done;
   runner = startRunner("--allow-host", github.host);
@@ -177,7 +195,10 @@ test("a session shows its set-up, its approved diff and its pull request", async
 
 test("a set-up that fails shows why, one click from the session's page", async () => {
   const contract = "commands:\n  setup: echo no such package; exit 7\n  test: 'true'\n";
-  const session = await openSession(client.connection, writeRepository({ "agent.contract.yaml": contract }, repositories));
+  const session = await openSession(
+    client.connection,
+    writeRepository({ "agent.contract.yaml": contract }, repositories),
+  );
   await session.play({ say: "Hello" });
   await open(`/sessions/${session.id}`);
   await link("See its set-up").click();
@@ -264,7 +285,10 @@ test("the board's suite is chosen in the lab, and a project without it shows its
   await page.getByLabel("Project").selectOption("other");
   await button("Show").click();
   await shows(/no suite "three"/);
-  expect([await page.getByLabel("Project").inputValue(), await page.getByLabel("Suite").inputValue()]).toEqual(["other", "horizon"]);
+  expect([await page.getByLabel("Project").inputValue(), await page.getByLabel("Suite").inputValue()]).toEqual([
+    "other",
+    "horizon",
+  ]);
 });
 
 test("a rollout's download has every episode, as its last resume or regrade left it", async () => {
@@ -272,18 +296,25 @@ test("a rollout's download has every episode, as its last resume or regrade left
     await open("/rollouts");
     const row = page.getByRole("row", { name: id });
     const [file] = await Promise.all([page.waitForEvent("download"), row.getByRole("link", { name: "JSONL" }).click()]);
-    return readFileSync(await file.path(), "utf8").trimEnd().split("\n").map((line) => JSON.parse(line));
+    return readFileSync(await file.path(), "utf8")
+      .trimEnd()
+      .split("\n")
+      .map((line) => JSON.parse(line));
   };
   const large = await send("/rollouts", { tasks: ["first"], agent: { name: "nop" }, repeats: 450, pool: "idle" });
   await client.cancel(large.id);
   const resumed = await client.resume(large.id, {});
   await client.cancel(resumed.id);
-  expect((await download(resumed.id)).map(({ trial_id }) => trial_id)).toEqual(Array.from({ length: 450 }, (_, index) => `${resumed.id}.${index}`));
+  expect((await download(resumed.id)).map(({ trial_id }) => trial_id)).toEqual(
+    Array.from({ length: 450 }, (_, index) => `${resumed.id}.${index}`),
+  );
 
   await push("graded");
   const small = await send("/rollouts", { tasks: ["graded"], agent: { name: "byo", command: "true" } });
   await completed(small.id);
-  const regraded = await client.regrade(small.id, { tasks: [(await push("graded", { "tests/test.sh": graderThatChecks("true") })).id] });
+  const regraded = await client.regrade(small.id, {
+    tasks: [(await push("graded", { "tests/test.sh": graderThatChecks("true") })).id],
+  });
   await completed(regraded.id);
   expect(await download(regraded.id)).toMatchObject([{ reward: 1, trajectory: { steps: expect.any(Array) } }]);
 });

@@ -64,7 +64,9 @@ export function SetupOf({ turn }: { turn: TurnResult | null }) {
   }
   const { preparations: all, agent_hosts } = turn.setup;
   // Several guesses may stop at one unfit image.
-  const preparations = all.filter(({ failure, commands }, at) => !failure || commands.length > 0 || failure !== all[at - 1]?.failure);
+  const preparations = all.filter(
+    ({ failure, commands }, at) => !failure || commands.length > 0 || failure !== all[at - 1]?.failure,
+  );
   return (
     <div class="aside">
       {preparations.map((each, at) => (

@@ -18,6 +18,7 @@ const ROWS: Record<string, () => Promise<{ measure: Row }>> = {
   "first-run": () => import("./first-run.ts"),
   "large-repository": () => import("./large-repository.ts"),
   "stored-trials": () => import("./stored-trials.ts"),
+  backups: () => import("./backups.ts"),
   search: () => import("./search.ts"),
   "live-step": () => import("./live-step.ts"),
   "control-plane": () => import("./control-plane.ts"),

@@ -17,7 +17,7 @@ vi.mock("../sandbox-runner/engine/client/awake.ts", { spy: true });
 
 const UNKNOWN = "no-such-thing";
 /** Their argument names something new. */
-const MAKES = /\b(create|add|set|init|login)$/;
+const MAKES = /\b(create|add|set|init|login|backup)$/;
 /** What a command needs before it looks its first argument up. */
 const EXTRA: Record<string, string[]> = {
   run: ["--agent", "nop"],

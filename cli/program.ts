@@ -47,6 +47,8 @@ const COMMANDS_BY_JOB: Record<string, Commands> = {
   "Host it for a team:": {
     serve: ["serve the API and the console, with a runner attached", () => import("./commands/serve.ts")],
     runner: ["run a server's jobs on this machine", () => import("./commands/runner.ts")],
+    backup: ["write all that a server stores to one file, while it runs", () => import("./commands/backup.ts")],
+    restore: ["put a backup into a new home or deployment", () => import("./commands/restore.ts")],
     login: ["send commands to a hosted deployment", () => import("./commands/login.ts")],
     logout: ["send commands to the local server again", () => import("./commands/logout.ts")],
     account: ["change or reset a password, and verify an address", () => import("./commands/account.ts")],

@@ -5,6 +5,7 @@ import { sampleOf } from "./breadth.ts";
 export const TURNS = {
   "the tour and restarts": [
     "test/story.test.ts",
+    "test/console/states.test.ts",
     "test/loop-restarts.test.ts",
     "test/session-restarts.test.ts",
     "test/assignment-faults.test.ts",
@@ -15,6 +16,7 @@ export const TURNS = {
   ],
   "deployment and the daemon": [
     "cli/deploy/deploy.test.ts",
+    "test/backup.test.ts",
     "cli/local/daemon.test.ts",
     "test/crashes.test.ts",
     "test/sleep.test.ts",
@@ -38,6 +40,7 @@ export const TURNS = {
     "cli/task-checks/init.test.ts",
     "cli/task-checks/suite.test.ts",
     "test/engine-faults.test.ts",
+    "test/microvm-images.test.ts",
     "test/webhooks.test.ts",
     "test/console/evidence.test.ts",
   ],

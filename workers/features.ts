@@ -1,6 +1,7 @@
 import { feature as accounts } from "./features/accounts/feature.ts";
 import { feature as archives } from "./features/archives/feature.ts";
 import { feature as assignments } from "./features/assignments/feature.ts";
+import { feature as backups } from "./features/backups/feature.ts";
 import { feature as benchmarks } from "./features/benchmarks/feature.ts";
 import { feature as billing } from "./features/billing/feature.ts";
 import { feature as blobs } from "./features/blobs/feature.ts";
@@ -69,6 +70,7 @@ export const FEATURES: Feature[] = [
   microvms,
   pools,
   orgs,
+  backups,
   server,
   reference,
   mcp,

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
 import { expect, onTestFinished, test } from "vitest";
 import { runProgram } from "../../sandbox-runner/engine/host/files.ts";
 import { ROOT } from "../../test/cli.ts";
@@ -52,4 +53,9 @@ test("a dry run touches nothing, a deployment makes everything, and a rotation r
     secrets: { ROOT_SECRET, PUBLIC_URL: url, SIGN_UP: "open" },
   });
   expect(state.secrets.SIGNING_KEY).not.toBe(first.SIGNING_KEY);
+
+  await expect(npm("--", "--name", "second", "--secret-of", "absent")).rejects.toThrow("has no deployment absent");
+  Object.assign(state, { worker: null, secrets: {}, sql: new DatabaseSync(":memory:") });
+  await npm("--", "--name", "second", "--secret-of", "assay");
+  expect(state.secrets.ROOT_SECRET).toBe(ROOT_SECRET);
 }, 600_000);

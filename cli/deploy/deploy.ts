@@ -7,6 +7,7 @@ import { catalogKey } from "../../core/tasks/catalog.ts";
 import { migrationNames } from "../local/database.ts";
 import { Home } from "../local/home.ts";
 import { catalogFile } from "../tasks/catalog-files.ts";
+import { badInput } from "../terminal/exit.ts";
 import { note } from "../terminal/print.ts";
 import type { Wrangler } from "./wrangler.ts";
 
@@ -14,6 +15,8 @@ export interface DeployOptions {
   name: string;
   url?: string;
   rotateSigningKey?: boolean;
+  /** The deployment whose root secret this one is to share, so that its backups open here. */
+  secretOf?: string;
 }
 
 const Databases = z.array(z.object({ name: z.string(), uuid: z.string() }));
@@ -53,20 +56,31 @@ async function storeCatalog(wrangler: Wrangler, name: string): Promise<void> {
 }
 
 /** Cloudflare never gives a secret back, and a restored database needs this one. So it is saved before it is sent. */
-function rootSecretOf(name: string): string {
+function rootSecretOf(name: string, shared: string | undefined): string {
   const home = new Home();
   const { deployments } = home;
-  const ROOT_SECRET = deployments[name]?.ROOT_SECRET ?? randomText(52);
+  const ROOT_SECRET = shared ?? deployments[name]?.ROOT_SECRET ?? randomText(52);
   home.write("deployments.json", { ...deployments, [name]: { ROOT_SECRET } }, { flush: true });
   note(`The root secret is in ${home.file("deployments.json")}. Back that file up.`);
   return ROOT_SECRET;
 }
 
+function sharedSecret({ name, secretOf }: DeployOptions): string | undefined {
+  if (secretOf === undefined) return undefined;
+  const home = new Home();
+  const { [secretOf]: old, [name]: own } = home.deployments;
+  if (!old) throw badInput(`--secret-of: ${home.file("deployments.json")} has no deployment ${secretOf}.`);
+  if (own && own.ROOT_SECRET !== old.ROOT_SECRET) throw hasOwnSecret(name);
+  return old.ROOT_SECRET;
+}
+
+const hasOwnSecret = (name: string) =>
+  badInput(`--secret-of: ${name} already has a root secret of its own. Give a new --name.`);
+
 /** Each step first looks at what is there, so a second run upgrades, or finishes the first. Returns the URL, if known. */
-export async function deploy(
-  wrangler: Wrangler,
-  { name, url, rotateSigningKey }: DeployOptions,
-): Promise<string | null> {
+export async function deploy(wrangler: Wrangler, options: DeployOptions): Promise<string | null> {
+  const { name, url, rotateSigningKey } = options;
+  const shared = sharedSecret(options);
   wrangler.configure(await ensureDatabase(wrangler, name));
   await ensureBucket(wrangler, name);
   await storeCatalog(wrangler, name);
@@ -75,8 +89,9 @@ export async function deploy(
 
   const listed = await wrangler.find(/code: 10007|Worker "[^"]+" not found/, "secret", "list");
   const has = new Set(read(Secrets, listed ?? "[]").map((secret) => secret.name));
+  if (shared && has.has("ROOT_SECRET") && !new Home().deployments[name]) throw hasOwnSecret(name);
   const secrets = {
-    ...(!has.has("ROOT_SECRET") && { ROOT_SECRET: rootSecretOf(name) }),
+    ...(!has.has("ROOT_SECRET") && { ROOT_SECRET: rootSecretOf(name, shared) }),
     ...((!has.has("SIGNING_KEY") || rotateSigningKey) && { SIGNING_KEY: await generateSecretKey() }),
     // Strangers would fill the operator's storage. A deployment that exists keeps what it has.
     ...(!has.has("ROOT_SECRET") && !has.has("SIGN_UP") && { SIGN_UP: "first" }),

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Scope } from "../../core/accounts/roles.ts";
+import type { Migration } from "../../core/backups/protocol.ts";
 import { DEFAULT_PROJECT } from "../../core/evaluations/requests.ts";
 import { newId } from "../../core/ids.ts";
 import { Problem } from "../../core/problems.ts";
@@ -16,12 +17,21 @@ export function migrationNames(): string[] {
     .sort();
 }
 
+export function readMigration(name: string): Migration {
+  const statements = readFileSync(join(FOLDER, name), "utf8").split("--> statement-breakpoint");
+  return { name, statements: statements.map((each) => each.trim()).filter(Boolean) };
+}
+
 const LEDGER =
   "create table if not exists d1_migrations (id integer primary key autoincrement, name text unique, applied_at timestamp default current_timestamp not null)";
 
 /** Keeps the same ledger as `wrangler d1 migrations apply`. All that are missing are applied, or none. */
 export async function migrate(db: Database): Promise<void> {
-  const [, ledger] = await db.batch([{ sql: LEDGER }, { sql: "select name from d1_migrations" }]);
+  const [, ledger, triggers] = await db.batch([
+    { sql: LEDGER },
+    { sql: "select name from d1_migrations" },
+    { sql: "select name from sqlite_master where type = 'trigger' and name glob '_backup*'" },
+  ]);
   const applied = ledger?.results.map(({ name }) => String(name)) ?? [];
   const names = migrationNames();
   const unknown = applied.find((name) => !names.includes(name));
@@ -33,10 +43,12 @@ export async function migrate(db: Database): Promise<void> {
   const statements = names
     .filter((name) => !applied.includes(name))
     .flatMap((name) => [
-      { sql: readFileSync(join(FOLDER, name), "utf8").replaceAll("--> statement-breakpoint", "").trim() },
+      { sql: readMigration(name).statements.join("\n") },
       { sql: "insert into d1_migrations (name) values (?)", values: [name] },
     ]);
-  if (statements.length > 0) await db.batch(statements);
+  // Those of a backup that died would keep a column from being dropped.
+  const drops = triggers?.results.map(({ name }) => ({ sql: `drop trigger "${String(name)}"` })) ?? [];
+  if (statements.length > 0) await db.batch([...drops, ...statements]);
 }
 
 /** An org with its default project, and a key that may do everything in it. Safe to repeat. */

@@ -35,6 +35,7 @@ type FileName =
   | "deployments.json"
   | "login.json"
   | "state"
+  | "restoring"
   | "tmp"
   | "secrets.json"
   | "signing-keys.json"

@@ -20,6 +20,10 @@ const WranglerConfig = z.object({
   durable_objects: z.object({ bindings: z.array(z.object({ name: z.string(), class_name: z.string() })) }),
 });
 
+export function wranglerConfig(): z.infer<typeof WranglerConfig> {
+  return WranglerConfig.parse(parse(readFileSync(join(PACKAGE_ROOT, "wrangler.toml"), "utf8")));
+}
+
 /** workerd would outlive a daemon that is killed, and then share its state folder with the next one. */
 const TIED_TO_PARENT = `#!/bin/sh
 if command -v setpriv >/dev/null; then exec setsid setpriv --pdeathsig KILL "$ASSAY_WORKERD" "$@"; fi
@@ -50,7 +54,7 @@ export async function startWorkerd({ bundle, state, tmp, port, vars, outbound }:
   const fromPackage = createRequire(join(PACKAGE_ROOT, "package.json"));
   const { Miniflare, convertV4MiniflareOptions } = fromPackage("./dist/miniflare/index.cjs") as typeof MiniflareModule;
   const workerd = (fromPackage("workerd") as { default: string }).default;
-  const config = WranglerConfig.parse(parse(readFileSync(join(PACKAGE_ROOT, "wrangler.toml"), "utf8")));
+  const config = wranglerConfig();
   rmSync(tmp, { recursive: true, force: true });
   mkdirSync(tmp, { recursive: true });
   writeFileSync(join(tmp, "workerd"), TIED_TO_PARENT, { mode: 0o700 });

@@ -1,5 +1,6 @@
 /** A limit is under the first heading that matches "NAME file". */
 export const TOPICS: Record<string, RegExp> = {
+  "Archiving trials": /^ARCHIVE_LIMITS/,
   Requests: /^LIMITS\.(jsonBody|part|blob|page|export)|^MAX_(PARTS|CHUNKS)|^PAGE_BYTES|^TOOL_REPLY/,
   "Settings files": /^DOCUMENT_|^LIMITS\.config/,
   Tasks: /^LIMITS\.(task|zip|script|steps|stages|timeout)|^(PARSER|CHANGE)_/,
@@ -29,6 +30,7 @@ export const TOPICS: Record<string, RegExp> = {
   Reviews: /^REVIEW_/,
   Sweeps: /\/sweeps\/|^FALL_/,
   Webhooks: /^WEBHOOK_/,
+  Backups: /^BACKUP_|^MAX_OPERATOR/,
   Training: /\/training\//,
   "Accounts and quotas": /^(ACCOUNT|CREDENTIAL|DEFAULT)_/,
   "The console": /\/console\/|^MAX_RECEIPT/,
@@ -219,6 +221,13 @@ export const LABELS: Record<string, string> = {
   MAX_INSPECTED_BYTES: "a file that is searched for tests and secrets",
   MAX_RECEIPT_MS: "a form's answer, such as a new key, is kept for a reload",
   MAX_REPORTED_CHECKS: "checks in a report",
+  "BACKUP_LIMITS.pieceBytes": "blobs in one request",
+  "BACKUP_LIMITS.frameBytes": "a frame",
+  "BACKUP_LIMITS.heldObjects": "objects that are awake at the cut",
+  "BACKUP_LIMITS.holdMs": "an object stands still for",
+  "BACKUP_LIMITS.silenceMs": "silence, after which another backup may begin",
+  "BACKUP_LIMITS.abandonedMs": "silence, after which the server ends a backup",
+  MAX_OPERATOR_TOKEN_AGE_MS: "an operator's token",
   MAX_SELECTORS: "patterns in a test runner's settings",
   MAX_SETTING_DEPTH: "nesting in a test runner's settings",
   MOST_TASKS_ADVISED: "tasks that a comparison advises",

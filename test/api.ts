@@ -15,9 +15,10 @@ export async function startApi(
   bundle?: string,
 ) {
   const folder = tempFolder();
+  const state = join(folder, "state");
   const { url, miniflare, db, fireCron, stop } = await startWorkerd({
     bundle: bundle ?? (await ensureBuilt()),
-    state: join(folder, "state"),
+    state,
     tmp: join(folder, "tmp"),
     port: 0,
     outbound,
@@ -38,5 +39,5 @@ export async function startApi(
   };
   const [ours, theirs] = [await orgOf("ours"), await orgOf("theirs")];
   const tick = (time: number | Date = Date.now()) => fireCron(Number(time));
-  return { url, db: databaseOf(db), miniflare, ours, theirs, tick, stop };
+  return { url, state, db: databaseOf(db), miniflare, ours, theirs, tick, stop };
 }

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { delimiter, join } from "node:path";
-import { type Browser, chromium, type Page } from "playwright-core";
+import { type Browser, chromium, type Locator, type Page } from "playwright-core";
 import type { Person } from "./people.ts";
 
 const AXE = readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8");
@@ -29,28 +29,53 @@ export function startBrowser(): Promise<Browser> {
 
 const seenNavigation = new WeakSet<Page>();
 const complaints = new WeakMap<Page, string[]>();
+const questions = new WeakMap<Page, string[]>();
 
 /** A window with cookies of its own: the person's, if one is given. */
 export async function openWindow(browser: Browser, url: string, person?: Person): Promise<Page> {
   const context = await browser.newContext({ baseURL: url, viewport: WIDE });
   context.setDefaultTimeout(90_000);
-  await context.addCookies([...(person?.cookies ?? [])].map(([name, value]) => ({ name, value, url })));
   const page = await context.newPage();
+  if (person) await actAs(page, person);
+  questions.set(page, []);
   const heard: string[] = [];
   complaints.set(page, heard);
   page.on("pageerror", (error) => heard.push(`script: ${error.message}`));
   page.on("console", (message) => /Content.Security.Policy/i.test(message.text()) && heard.push(message.text()));
   page.on("request", (request) => request.url().startsWith(url) || heard.push(`another host: ${request.url()}`));
-  page.on("dialog", (dialog) => dialog.accept());
+  page.on("dialog", (dialog) => {
+    questionsOf(page).push(dialog.message());
+    // A second click's question can outlive its page.
+    dialog.accept().catch(() => {});
+  });
   return page;
+}
+
+export async function actAs(page: Page, { cookies, url }: Person): Promise<void> {
+  await page.context().clearCookies();
+  await page.context().addCookies([...cookies].map(([name, value]) => ({ name, value, url })));
+}
+
+/** What the window has asked. Each was answered with yes. */
+export const questionsOf = (page: Page) => questions.get(page) ?? [];
+
+/** The second click hangs up on the first one's request, and never lands on the next page. Waits for that page. */
+export async function clickTwice(button: Locator): Promise<void> {
+  await Promise.all([
+    button.page().waitForEvent("load"),
+    button.evaluate((node: any) => {
+      setTimeout(() => node.click());
+      setTimeout(() => node.click(), 20);
+    }),
+  ]);
 }
 
 /** Runs in the page. */
 const PROBE = `(async (exclude, options) => {
   const faults = [];
   const { violations } = await axe.run({ exclude }, { resultTypes: ["violations"], ...options });
-  for (const { id, impact, nodes } of violations)
-    if (impact === "serious" || impact === "critical") faults.push(id + ": " + nodes[0].html.slice(0, 200) + " " + nodes[0].failureSummary);
+  for (const { id, nodes } of violations)
+    faults.push(id + ": " + nodes[0].html.slice(0, 200) + " " + nodes[0].failureSummary);
   const { scrollWidth, clientWidth } = document.documentElement;
   if (scrollWidth > clientWidth) faults.push("the page is " + scrollWidth + " px wide in a window of " + clientWidth);
   return faults;

@@ -218,6 +218,10 @@ test("every page, full of markup and escapes, passes axe, the keyboard, 375 px a
     workspace.seed({ owner }),
   ]);
   await inspect(["/account", ...paths.flat().map((path) => base + path)]);
+  await page.goto(`${base}/settings/runners`);
+  await button("Make a token").click();
+  await shown("Copy it now");
+  await inspect([undefined]);
 
   // Redirects and downloads.
   const notPages = /^\/app\/owner(\/viewing|\/\*|\/.*\/(zip|patch|export))?$/;

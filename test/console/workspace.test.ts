@@ -84,7 +84,9 @@ test("several models in the run form are the arms of one experiment", async () =
   const form = { tasks: "catalog:silent-wrong-total", pool: "idle", "agent.model": "gpt-5, claude-b gpt-5" };
   const { at } = await post("/lab", "/lab/run", { ...form, agent: "reference" });
   expect((await api(at)).arms).toMatchObject([{ agent: { model: "gpt-5" } }, { agent: { model: "claude-b" } }]);
-  expect((await post("/lab", "/lab/run", { ...form, agent: "byo", "agent.command": "work" })).at).toMatch(/^\/evaluations\//);
+  expect((await post("/lab", "/lab/run", { ...form, agent: "byo", "agent.command": "work" })).at).toMatch(
+    /^\/evaluations\//,
+  );
   expect((await post("/lab", "/rollouts", { ...form, agent: "reference" })).text).toContain("takes one model");
 });
 

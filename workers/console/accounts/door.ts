@@ -5,8 +5,9 @@ import { isSignUpOpen, signInMethods } from "../../features/accounts/settings.ts
 import { explainFailure } from "../../features/accounts/sign-in.ts";
 import type { Input } from "../page/input.ts";
 import type { View } from "../page/layout.tsx";
-import { type PageContext, submit } from "../page/pages.ts";
+import type { PageContext } from "../page/pages.ts";
 import { type Console, render } from "../page/render.tsx";
+import { submit } from "../page/submit.ts";
 import type { Door } from "./parts.tsx";
 
 export const PASSWORD_CHANGED =

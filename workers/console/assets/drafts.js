@@ -42,7 +42,7 @@ function draftNotice(template, key, discard) {
   const notice = document.getElementById(template).content.firstElementChild.cloneNode(true);
   notice.querySelector("button").addEventListener("click", () => {
     sessionStorage.removeItem(key);
-    discard?.();
+    discard();
     notice.remove();
   });
   return notice;
@@ -69,7 +69,7 @@ function restoreDraft(form, { key, fields }) {
 function showOrphan({ key, fields }) {
   const texts = fields.filter(({ label, value }) => label && value.trim());
   if (texts.length === 0) return;
-  const notice = draftNotice("orphan", key);
+  const notice = draftNotice("orphan", key, () => document.querySelector("main").focus());
   for (const { label, value } of texts) {
     const box = Object.assign(document.createElement("textarea"), { value, readOnly: true, ariaLabel: label });
     notice.querySelector(".field").append(Object.assign(document.createElement("small"), { textContent: label }), box);

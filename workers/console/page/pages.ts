@@ -12,8 +12,6 @@ import { keepShown } from "./shown.ts";
 import { submit } from "./submit.ts";
 import type { Receive } from "./uploads.ts";
 
-export { submit };
-
 type Awaitable<Value> = Value | Promise<Value>;
 /** `c.var` is the `Caller`, as in an API route. */
 export type PageContext<Path extends string = string> = Context<Console, Path>;

@@ -82,7 +82,7 @@ export function sendPage(c: Context<Console>, page: string, status = 200, formsT
 export function renderProblem(c: Context<Console>, problem: Problem): Promise<Response> {
   const [{ refusal, requestId, base }, { title, status }] = [c.var, PROBLEMS[problem.code]];
   if (problem.retryAfterSec !== undefined) c.header("retry-after", String(problem.retryAfterSec));
-  const isSignedOut = problem.code === "unauthorized" && refusal !== undefined;
+  const isSignedOut = problem.code === "unauthorized" && /^\/(app|account)\b/.test(refusal?.action ?? "");
   const signIn = `/sign-in?next=${encodeURIComponent(LocalPath.safeParse(refusal?.input.get("_page")).data ?? "/app")}`;
   if (refusal) refusal.isShown = true;
   const body = (

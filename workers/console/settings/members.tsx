@@ -61,7 +61,7 @@ function Invitations({ invitations, roles }: { invitations: Invitation[]; roles:
   return (
     <Section
       title="Invitations"
-      hint={`No mail is sent: you get a link to pass on. It lasts ${ACCOUNT_LIMITS.invitationDays} days.`}
+      hint={`No mail is sent: you get a link to pass on. It lasts ${ACCOUNT_LIMITS.invitationDays} days, or until the same address is invited again.`}
     >
       <Form action="/settings/invitations" inline>
         <Field name="email" label="Email address" type="email" required size={30} placeholder="reviewer@example.com" />

@@ -1,5 +1,6 @@
 import { clip, plural } from "../../../core/encoding/text.ts";
 import { PageQuery } from "../../../core/pages.ts";
+import { Problem } from "../../../core/problems.ts";
 import { PINS } from "../../../core/suites/pins.ts";
 import { CreateSuite, isBuiltIn } from "../../../core/suites/suite.ts";
 import { findProject } from "../../features/projects/projects.ts";
@@ -112,6 +113,7 @@ suitePages.page(["write"], "/suites/new", async (c) => {
 });
 
 suitePages.action(["write"], "/suites", "createSuite", async (c, input) => {
+  if (input.all("tasks").length === 0) throw new Problem("invalid_request", "Choose at least one task.", ["tasks"]);
   const request = parse(CreateSuite, { ...input.values, tasks: input.all("tasks") });
   const tasks = await storeChosen(c.var, request.project, request.tasks);
   const { suite } = await createSuite(c.var.org, { ...request, tasks });

@@ -43,7 +43,7 @@ export class Receipt extends DurableObject<Env> {
   }
 }
 
-// Only the key's digest is stored, and the answer does not open without the key.
+// Whoever knows a key gets its answer, so only its digest is stored.
 const receiptOf = async (env: Env, key: string) => env.RECEIPTS.getByName(await digestOf(key));
 const sealerOf = (env: Env) => ({ env, id: "receipts" });
 

@@ -26,8 +26,8 @@ export async function countAttempt(env: Env, request: Request, email?: string): 
 /** Counts one request for mail, whether or not any is sent, so that the limit says nothing about the address. */
 export async function countMail(env: Env, request: Request, email: string): Promise<void> {
   const limits = new Map([
-    [`network ${await networkOf(request)}`, ACCOUNT_LIMITS.mailsFromNetwork],
-    [`email ${email}`, ACCOUNT_LIMITS.mailsToAddress],
+    [`network ${await networkOf(request)}`, ACCOUNT_LIMITS.hourlyMailsPerNetwork],
+    [`email ${email}`, ACCOUNT_LIMITS.hourlyMailsPerAddress],
   ]);
   await count(env, "mail", limits, 60 * MINUTE_MS);
 }

@@ -157,15 +157,17 @@ describe("a reset", () => {
   });
 
   test("may be asked for only so often, for one address or from one network", async () => {
-    const { mailsToAddress, mailsFromNetwork } = ACCOUNT_LIMITS;
+    const { hourlyMailsPerAddress, hourlyMailsPerNetwork } = ACCOUNT_LIMITS;
     const accepted = async (count: number, ask: (at: number) => [Person, string]) => {
       const asked = Array.from({ length: count }, (_, at) => ask(at));
       const replies = await Promise.all(asked.map(([person, email]) => post(person, "/auth/reset-mail", { email })));
       return Map.groupBy(replies, ({ status }) => status);
     };
     const one = new Person(open.url);
-    expect((await accepted(mailsToAddress + 1, () => [new Person(open.url), one.email])).get(429)).toHaveLength(1);
-    expect((await accepted(mailsFromNetwork + 1, (at) => [one, `n${at}@example.com`])).get(429)).toHaveLength(1);
+    expect((await accepted(hourlyMailsPerAddress + 1, () => [new Person(open.url), one.email])).get(429)).toHaveLength(
+      1,
+    );
+    expect((await accepted(hourlyMailsPerNetwork + 1, (at) => [one, `n${at}@example.com`])).get(429)).toHaveLength(1);
   });
 
   test("takes one address, and a path on this server", async () => {

@@ -60,7 +60,7 @@ export function mailerOf(env: MailSettings): (to: string, letter: Letter) => Pro
   const isLoopback = LOOPBACK.includes(host);
   return async (to, letter) => {
     const { createTransport } = await import("nodemailer");
-    const patience = ACCOUNT_LIMITS.mailServerMs;
+    const patience = ACCOUNT_LIMITS.waitForMailServerMs;
     // Nodemailer would look the name up itself, which workerd does at a public resolver that knows no private name.
     const connection = secure
       ? connectTls({ host, port, servername: isIP(host) ? undefined : host })

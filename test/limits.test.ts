@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { IMPORT_LIMITS } from "../core/imports/import.ts";
 import { GiB, LIMITS } from "../core/limits.ts";
+import { operatorToken } from "../core/signing/operator.ts";
 import { startApi } from "./api.ts";
 import { ROOT, TestHome } from "./cli.ts";
 import { TASK_PARSERS } from "./fuzz/task-parsers.ts";
@@ -50,7 +51,8 @@ test("a file of 3 GiB is refused by a command that may use 1 GiB", async () => {
 });
 
 test("every route that takes JSON refuses a body that is too long, too deep or has too many values", async () => {
-  const { ours, stop } = await startApi();
+  const ROOT_SECRET = "the root secret of this test";
+  const { url, ours, stop } = await startApi({ ROOT_SECRET });
   onTestFinished(stop);
   const operations = operationsOf(await (await ours.request("/openapi.json")).json()).filter(
     ({ requestBody, security = [], path }) =>
@@ -70,8 +72,10 @@ test("every route that takes JSON refuses a body that is too long, too deep or h
       path === "/imports"
         ? bodiesOver(IMPORT_LIMITS.bodyBytes, IMPORT_LIMITS.bodyValues)
         : bodiesOver(LIMITS.jsonBodyBytes, 50_000);
+    const asOperator = { authorization: `Bearer ${await operatorToken(ROOT_SECRET, url, Date.now())}` };
+    const headers = path.startsWith("/operator/") ? asOperator : {};
     for (const body of bodies) {
-      const response = await ours.request(path.replace(/\{\w+\}/g, "1"), { method, body });
+      const response = await ours.request(path.replace(/\{\w+\}/g, "1"), { method, body, headers });
       const text = await response.text();
       if (response.status !== 413) accepted.push(`${method} ${path} ${body.length}: ${text.slice(0, 150)}`);
     }

@@ -214,7 +214,8 @@ test("nothing deletes from R2 or replaces a row of D1 behind a backup's back", (
     globSync("workers/**/*.{ts,tsx}", { cwd: ROOT })
       .filter((file) => !/\.test\.ts$|\/backups\//.test(file) && pattern.test(readFileSync(join(ROOT, file), "utf8")))
       .sort();
-  // The first removes only the parts of uploads. Any other must call `removeObject`.
-  expect(using(/(bucket|BLOBS)\s*\.delete\(/)).toEqual(["workers/platform/blobs.ts", "workers/platform/r2.ts"]);
+  // Besides `removeObject`, these remove only the parts of uploads, which no row names.
+  const allowed = ["blobs", "r2", "staged"].map((name) => `workers/platform/${name}.ts`);
+  expect(using(/(bucket|BLOBS)\s*\.delete\(/)).toEqual(allowed);
   expect(using(/(sql`|prepare\(\s*["`])\s*(insert or )?replace /i)).toEqual([]);
 });

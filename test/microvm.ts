@@ -1,11 +1,13 @@
 // What Vercel gives a microVM: a network that has only its firewall's way out, a disk of its own, and `sudo`.
 import { type ChildProcess, spawn } from "node:child_process";
 import type { Socket as Datagrams } from "node:dgram";
-import { mkdirSync } from "node:fs";
+import { mkdirSync, readFileSync } from "node:fs";
 import type { Server, Socket } from "node:net";
 import { dirname, join } from "node:path";
 import { createServer as createTlsServer, type TLSSocket } from "node:tls";
 import { ranges } from "../core/network/addresses.ts";
+import manifest from "../package.json" with { type: "json" };
+import { PACKAGE_ROOT } from "../sandbox-runner/engine/host/package.ts";
 import { replyTo } from "../sandbox-runner/engine/network/dns.ts";
 import { sharedCache } from "../sandbox-runner/engine/sandbox/scratch.ts";
 import { type Internet, SUBNETS } from "./internet.ts";
@@ -41,6 +43,14 @@ const BOOT = `set -e
 function cacheFolders(): string[] {
   const engine = dirname(PODMAN) === "." ? [] : ["store", "run", "tmp"].map((name) => join(dirname(PODMAN), name));
   return [...["images", "downloads"].map((name) => join(sharedCache(), name)), ...engine];
+}
+
+/** The folders of the package's dependencies that the runner's image leaves out. */
+function missingDependencies(): string[] {
+  const recipe = readFileSync(join(PACKAGE_ROOT, "deploy/microvm/Dockerfile"), "utf8");
+  return Object.keys(manifest.dependencies)
+    .filter((name) => !recipe.includes(`/opt/assay/node_modules/${name}\n`))
+    .map((name) => join(PACKAGE_ROOT, "node_modules", name));
 }
 
 /** Vercel's rules, from its documentation of the firewall. */
@@ -110,7 +120,7 @@ export async function startInMicroVm(
     "resolv.conf": `nameserver ${RESOLVER}\n`,
     "authority.pem": (await internet.authority).certificate,
   });
-  const folders = cacheFolders();
+  const folders = [...cacheFolders(), ...missingDependencies()];
   for (const folder of folders) mkdirSync(folder, { recursive: true });
   const trust = { SSL_CERT_FILE: join(disk, "authority.pem"), NODE_EXTRA_CA_CERTS: join(disk, "authority.pem") };
   const { PATH, HOME, XDG_CACHE_HOME, TMPDIR } = process.env;

@@ -3,7 +3,7 @@ FROM node:24-bookworm-slim AS packed
 
 WORKDIR /source
 COPY . .
-# The catalog's hidden tests stay out: a job downloads its own task. A runner needs none of the dependencies either.
+# The catalog's hidden tests stay out: a job downloads its own task.
 RUN npm pack --pack-destination /tmp \
  && tar --extract --file /tmp/assay-*.tgz --directory /opt --exclude package/fixtures --exclude package/examples \
       --exclude package/environments/packs --exclude package/environments/families
@@ -26,6 +26,8 @@ RUN printf '[engine]\nruntime = "runc"\ncgroup_manager = "cgroupfs"\nevents_logg
  && visudo --check
 
 COPY --from=packed /opt/package /opt/assay
+# The one dependency that a runner needs: it reads a registry of benchmarks through its proxy.
+COPY --from=packed /source/node_modules/undici /opt/assay/node_modules/undici
 RUN chmod -R a+rX /opt/assay \
  && ln -s /opt/assay/bin/assay.cjs /usr/local/bin/assay \
  && assay --version

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { PACKAGE_ROOT } from "../host/package.ts";
 import { Proxies } from "./proxies.ts";
 
-/** For a call of the runner's own. Node's fetch ignores HTTPS_PROXY. A microVM has neither a proxy nor undici. */
+/** For a call of the runner's own. Node's fetch ignores HTTPS_PROXY. */
 export function proxiedFetch(address: string, init: RequestInit): Promise<Response> {
   const { hostname: host, port, protocol } = new URL(address);
   const isPlain = protocol === "http:";

@@ -4,7 +4,9 @@ import { afterAll, describe, expect, test } from "vitest";
 import { addOrg } from "../../../cli/local/database.ts";
 import { Client } from "../../../cli/sdk/index.ts";
 import { generateSigner } from "../../../core/signing/keys.ts";
+import { benchmark } from "../../../test/benchmarks.ts";
 import { startFleet } from "../../../test/fleet.ts";
+import { serveGit } from "../../../test/git-server.ts";
 import { ModelServer } from "../../../test/model-server.ts";
 import { running } from "../../../test/scripted-agents.ts";
 import { graderThatChecks, writeTask } from "../../../test/tasks.ts";
@@ -131,6 +133,20 @@ describe.concurrent("microVMs", () => {
         [shown, vm.log, JSON.stringify([vm.request, vm.commands[0]!.request])].filter((text) => text.includes(token))
           .length,
       ).toBe(0);
+    });
+
+    test("a registry's benchmark is fetched in one", async ({ expect }) => {
+      const { vercel, ours, allStopped } = await ready;
+      const repository = { folder: `${benchmark().root}/.git`, token: null, root: "/r" };
+      const rows = [{ name: "ours", version: "1", tasks: [{ git_url: "http://git.example/r", path: "tasks/a1" }] }];
+      vercel.internet.serve("git.example", (request, response) => serveGit(request, response, repository));
+      vercel.internet.serve("registry.example", (_, response) => response.end(JSON.stringify(rows)));
+      const json = { source: "ours@1", registry: "https://registry.example/registry.json" };
+      const { id } = await (await ours.request("/benchmarks", { json })).json();
+      const read = async () => (await ours.request(`/benchmarks/${id}`)).json();
+      await expect.poll(async () => (await read()).status).not.toBe("fetching");
+      expect(await read()).toMatchObject({ failure: null, tasks: [{ name: "a1" }], left_out: [] });
+      await allStopped();
     });
 
     test("a live environment runs in one", async ({ expect }) => {

@@ -29,8 +29,10 @@ export interface Place {
   path: string;
 }
 
-const isGit = (reference: string) => reference.startsWith("git+") && !existsSync(reference);
-const isDataset = (reference: string) => DATASET.test(reference) && !existsSync(reference);
+/** A file of the same name comes first, but not on a runner, whose files are no job's to read. */
+const isFile = (reference: string, { detour }: FetchContext) => !detour && existsSync(reference);
+const isGit = (reference: string, context: FetchContext) => reference.startsWith("git+") && !isFile(reference, context);
+const isDataset = (reference: string, context: FetchContext) => DATASET.test(reference) && !isFile(reference, context);
 const isFolder = (path: string) => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
 
 /** Turns references into candidates. Each commit is fetched once, however many tasks are in it. */
@@ -41,12 +43,12 @@ export class Finder {
   readonly #commits = new Map<string, Promise<Commit>>();
 
   constructor(references: readonly string[], options: Choice, context: FetchContext) {
-    if (options.path !== undefined && !references.some((each) => isGit(each) || isFolder(each)))
+    if (options.path !== undefined && !references.some((each) => isGit(each, context) || isFolder(each)))
       throw new Problem(
         "invalid_request",
         "--path is for git+URL or a folder. To take some of the other tasks, use --include.",
       );
-    if (options.registry !== undefined && !references.some(isDataset))
+    if (options.registry !== undefined && !references.some((each) => isDataset(each, context)))
       throw new Problem(
         "invalid_request",
         "--registry is for a dataset that is named with its version, as in terminal-bench@2.0.",
@@ -75,11 +77,11 @@ export class Finder {
 
   async #find(reference: string): Promise<Candidate[]> {
     const { path } = this.#options;
-    if (isGit(reference)) {
+    if (isGit(reference, this.#context)) {
       const [url = "", ref = "HEAD"] = reference.slice("git+".length).split(/#(.*)/s);
       return this.#inFolder(addressOf(url), parseRef(ref), path === undefined ? null : parseFolder(path));
     }
-    if (isDataset(reference)) return this.#inDataset(reference);
+    if (isDataset(reference, this.#context)) return this.#inDataset(reference);
     if (/^(\w+:\/\/|\w+@[\w.-]+:)/.test(reference) && !existsSync(reference))
       throw new Problem(
         "invalid_request",

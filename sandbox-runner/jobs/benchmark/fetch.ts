@@ -12,6 +12,7 @@ import { utf8 } from "../../../core/encoding/bytes.ts";
 import { clip } from "../../../core/encoding/text.ts";
 import { LIMITS } from "../../../core/limits.ts";
 import { Problem } from "../../../core/problems.ts";
+import { NoVerdictError } from "../../../core/trials/verdict.ts";
 import type { FetchContext } from "../../engine/benchmarks/context.ts";
 import { openDetour } from "../../engine/benchmarks/detour.ts";
 import { TaskFilter } from "../../engine/benchmarks/filter.ts";
@@ -64,7 +65,7 @@ export async function runFetch(
     return { failure: null, notes };
   } catch (error) {
     attempt.signal.throwIfAborted();
-    if (!(error instanceof Problem)) throw attempt.mask.error(error);
+    if (!(error instanceof Problem || error instanceof NoVerdictError)) throw attempt.mask.error(error);
     const advice = /could not read Username|Authentication failed/.test(error.message) && MAYBE_PRIVATE;
     const failure = [detour.refusal(), advice, error.message].filter(Boolean).join("\n");
     return { failure: clip(attempt.mask.text(failure), BENCHMARK_LIMITS.failureChars), notes };

@@ -1,9 +1,10 @@
+import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, onTestFinished, test } from "vitest";
 import { startApi } from "../../../test/api.ts";
-import { benchmark, TWO_BAD } from "../../../test/benchmarks.ts";
+import { benchmark, TWO_BAD, taskAt } from "../../../test/benchmarks.ts";
 import { TestHome } from "../../../test/cli.ts";
 import { startGitServer } from "../../../test/git-server.ts";
 import { tempFolder, writeFiles } from "../../../test/tasks.ts";
@@ -15,10 +16,13 @@ const { root, commit } = benchmark({
   "templates/t/.gitattributes": "large filter=lfs\n",
   "templates/t/large": POINTER,
 });
-const [{ url, ours, theirs, stop }, open, closed] = await Promise.all([
+/** Over 1 MiB, even in a ZIP. */
+const NOISE = createHash("shake256", { outputLength: 1_200_000 }).digest("base64");
+const [{ url, db, ours, theirs, stop }, open, closed, heavy] = await Promise.all([
   startApi(),
   startGitServer(`${root}/.git`, null),
   startGitServer(`${root}/.git`, TOKEN),
+  startGitServer(`${benchmark({ "tasks/a1/noise": NOISE }).root}/.git`, null),
 ]);
 
 const heard: string[] = [];
@@ -42,15 +46,17 @@ const HOME = writeFiles(tempFolder(), {
   ".netrc": `default login x-access-token password ${TOKEN}\n`,
   ".gitconfig": `[http]\nextraHeader = Authorization: Basic ${btoa(`x-access-token:${TOKEN}`)}\n`,
 });
-const grants = [open.url, closed.url, frontUrl].flatMap((each) => ["--allow-host", new URL(each).host]);
+const grants = [open.url, closed.url, heavy.url, frontUrl].flatMap((each) => ["--allow-host", new URL(each).host]);
 const runner = new TestHome(tempFolder()).start(["runner", ...grants], {
+  // A folder there has a dataset's name.
+  cwd: writeFiles(tempFolder(), taskAt("ours@1")),
   env: { ASSAY_URL: url, ASSAY_API_KEY: ours.apiKey, HOME, XDG_CACHE_HOME: cacheHome(), no_proxy: "*" },
 });
 afterAll(async () => {
   runner.child.kill();
   await runner.done;
   for (const server of [hidden, front]) server.close().closeAllConnections();
-  for (const git of [open, closed]) git.stop();
+  for (const git of [open, closed, heavy]) git.stop();
   await stop();
 });
 
@@ -107,6 +113,13 @@ test("a private repository opens to the org's credential, and never to those of 
   const benchmark = await fetched({ source: closed.url, limit: 1 });
   expect(benchmark.tasks).toMatchObject([{ name: "a1" }]);
   expect(JSON.stringify(benchmark)).not.toContain(TOKEN);
+});
+
+test("a fetch that is past the runners' quota fails with that reason", async () => {
+  const setQuotas = (quotas: object) => db.prepare("update orgs set quotas = ?").bind(JSON.stringify(quotas)).run();
+  await setQuotas({ runner_upload_mib_per_day: 1 });
+  onTestFinished(() => setQuotas({}).then(() => {}));
+  expect((await fetched({ source: heavy.url, limit: 1 })).failure).toContain("runner_upload_mib_per_day");
 });
 
 test("fetches that wait are limited in number, and can be cancelled", async () => {

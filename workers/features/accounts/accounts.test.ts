@@ -3,14 +3,16 @@ import { afterAll, describe, expect, test } from "vitest";
 import { addOrg } from "../../../cli/local/database.ts";
 import { LocalPath } from "../../../core/accounts/account.ts";
 import { Scope } from "../../../core/accounts/roles.ts";
+import { operatorToken } from "../../../core/signing/operator.ts";
 import { startApi } from "../../../test/api.ts";
 import { GITHUB_APP, gitHubSignIn, throughGitHub, UNVERIFIED } from "../../../test/github-sign-in.ts";
 import { call, PASSWORD, Person, withKey } from "../../../test/people.ts";
 import type { Env } from "../../platform/env.ts";
 import { isSignUpOpen } from "./settings.ts";
 
+const ROOT_SECRET = "the root secret of this test";
 const hosted = await startApi(GITHUB_APP, gitHubSignIn);
-const local = await startApi({ ...GITHUB_APP, LOCAL: "true", SIGN_UP: "first" }, gitHubSignIn);
+const local = await startApi({ ...GITHUB_APP, LOCAL: "true", SIGN_UP: "first", ROOT_SECRET }, gitHubSignIn);
 // A first request loads better-auth, which would keep the others from overlapping it.
 await call(local.url, "/auth/sign-in", { json: { email: "nobody@example.com", password: PASSWORD } });
 // From here on, its sign-up is closed.
@@ -149,6 +151,15 @@ test("sign-up is closed after the first of several at once, on a local server, a
   for (const each of firstSignUps) if (each.status === "rejected") expect(each.reason.message).toMatch(/is closed/);
   await expect(new Person(local.url).signUp()).rejects.toThrow(/Sign-up is closed/);
   for (const env of [{ LOCAL: "true" }, { SIGN_UP: "opn" }]) expect(await isSignUpOpen(env as Env)).toBe(false);
+});
+
+test("a local server takes no operator's token that was made for another address, whatever a header says", async () => {
+  const statusAs = async (origin: string) => {
+    const authorization = `Bearer ${await operatorToken(ROOT_SECRET, origin, Date.now())}`;
+    const headers = { authorization, "mf-original-url": `${origin}/api/v1/operator` };
+    return (await fetch(`${local.url}/api/v1/operator`, { headers })).status;
+  };
+  expect([await statusAs(local.url), await statusAs("https://other.example")]).toEqual([200, 403]);
 });
 
 test("where sign-up is closed, an invitation opens it for its own address", async () => {

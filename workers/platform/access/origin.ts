@@ -10,8 +10,10 @@ export function publicOrigin(env: Env, request: Request): string {
 
 /** A page on any site can point a name of its own at 127.0.0.1, and would then count as this server's origin. */
 export function requireLocalHost(env: Env, request: Request): void {
-  const host = URL.parse(`http://${request.headers.get("host") ?? new URL(request.url).host}`)?.hostname ?? "";
-  if (LOOPBACK.has(host) || (env.PUBLIC_URL && host === new URL(env.PUBLIC_URL).hostname)) return;
+  const isOurs = (host = "") => LOOPBACK.has(host) || (env.PUBLIC_URL && host === new URL(env.PUBLIC_URL).hostname);
+  // Miniflare takes the URL from a header that anyone can send. Mailed links and an operator's token depend on it.
+  const url = new URL(request.url);
+  if (isOurs(url.hostname) && isOurs(URL.parse(`http://${request.headers.get("host") ?? url.host}`)?.hostname)) return;
   throw new Problem("forbidden", "A local server answers only as 127.0.0.1 or localhost, or at its PUBLIC_URL.");
 }
 

@@ -1,4 +1,4 @@
-import { afterAll, afterEach, expect, test } from "vitest";
+import { afterAll, afterEach, expect, onTestFinished, test } from "vitest";
 import { Client } from "../../../cli/sdk/index.ts";
 import { DAY_MS } from "../../../core/accounts/limits.ts";
 import { GiB } from "../../../core/limits.ts";
@@ -36,6 +36,7 @@ function runnerOf(token: string) {
       await call(`/blobs/${archive}`, { method: "PUT", body });
       return settle({ name: "image", id: archive, archive }, key);
     },
+    upload: async (body: string) => (await call(`/blobs/${digestBytes(body)}`, { method: "PUT", body })).status,
     giveUp: () => settle(null),
     seal: () => call("/runner/seals", { method: "POST" }),
     lose: () => call("/runner/heartbeats", { json: { tokens: [token], release: "failed" } }),
@@ -135,6 +136,17 @@ test("an image belongs to one task version of one org", async () => {
     undefined,
   ]);
   expect((await theirs.request(`/blobs/${digestBytes("ours")}`)).status).toBe(404);
+});
+
+test("a stored image gives its bytes back to the runners' quota, once", async () => {
+  const setQuotas = (quotas: object) => db.prepare("update orgs set quotas = ?").bind(JSON.stringify(quotas)).run();
+  await setQuotas({ runner_upload_mib_per_day: 1 });
+  onTestFinished(() => setQuotas({}).then(() => {}));
+  const [runner] = await boot("heavy");
+  const [image, evidence, more] = ["i", "e", "m"].map((letter) => letter.repeat(700_000));
+  const store = async (key: string) => (await runner!.claim(key)) && runner!.store(image!, key);
+  expect([await store(KEY), await runner!.upload(evidence!)]).toEqual([200, 200]);
+  expect([await store("d".repeat(40)), await runner!.upload(more!)]).toEqual([200, 429]);
 });
 
 test("images that are over an org's limit or long unused are deleted, and built again", async () => {

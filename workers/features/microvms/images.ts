@@ -4,6 +4,7 @@ import { DAY_MS } from "../../../core/accounts/limits.ts";
 import { GiB } from "../../../core/limits.ts";
 import { Problem } from "../../../core/problems.ts";
 import type { ImageTurn, StoredImage } from "../../../core/runners/microvm.ts";
+import { uncountRunnerUpload } from "../../platform/access/quotas.ts";
 import { type Attempt, makeAttemptToken } from "../../platform/access/tokens.ts";
 import type { Env } from "../../platform/env.ts";
 import { Org } from "../../platform/org.ts";
@@ -56,7 +57,10 @@ export async function settleImage(org: Org, attempt: Attempt, key: string, image
   const size = await org.blobs.sizeOf(archive);
   if (size === null) throw new Problem("blob_missing", `Upload the blob ${archive} first.`);
   const row = { orgId: org.id, ...place, name, imageId, archive, size, usedAt: Date.now() };
-  await org.db.insert(storedImages).values(row).onConflictDoNothing();
+  const isNew = (await org.count(storedImages, eq(storedImages.archive, archive))) === 0;
+  const [stored] = await org.db.insert(storedImages).values(row).onConflictDoNothing().returning();
+  // Otherwise a large benchmark's images would leave no room for its trials' evidence.
+  if (stored && isNew) await uncountRunnerUpload(org, size);
   await removeUnlessNamed(org, archive);
   await keepWithinLimit(org);
 }

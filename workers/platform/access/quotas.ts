@@ -40,6 +40,7 @@ export async function quotasOfOrg(org: Org): Promise<Quotas | null> {
 /** Tokens that this isolate has taken for an org and not yet spent, or how long it was told to wait. */
 type Stock = { until: number } & ({ left: number; batch: number } | { isRefused: true });
 
+const RUNNER_UPLOADS = "runner-uploads";
 const STOCK_MS = 10_000;
 const stocks = new Map<string, Stock>();
 
@@ -96,7 +97,7 @@ export async function countUpload(
   const bytes = !quotas ? 0 : typeof size === "number" ? size : await size();
   if (!quotas || bytes <= 0) return async () => {};
   const [name, bucket, who] = attempt
-    ? (["runner_upload_mib_per_day", "runner-uploads", "This org's runners"] as const)
+    ? (["runner_upload_mib_per_day", RUNNER_UPLOADS, "This org's runners"] as const)
     : (["upload_mib_per_day", "uploads", "This org"] as const);
   const [rule, advice] = [`${who} may upload ${quotas[name]} MiB a day.`, `ask the operator to raise ${name}.`];
   const rate = { amount: quotas[name] * MiB, perMs: DAY_MS };
@@ -106,4 +107,9 @@ export async function countUpload(
   if (!("waitMs" in grant)) return () => limiter.giveBack(bytes);
   const seconds = Math.ceil(grant.waitMs / 1000);
   throw new Problem("quota_exceeded", `${rule} Try again in ${seconds} s, or ${advice}`, undefined, seconds);
+}
+
+/** For what a runner has uploaded, and is now kept under a limit of its own. */
+export async function uncountRunnerUpload(org: Org, bytes: number): Promise<void> {
+  await org.env.LIMITERS.getByName(`${org.id}/${RUNNER_UPLOADS}`).giveBack(bytes);
 }

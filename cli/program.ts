@@ -58,7 +58,7 @@ const COMMANDS_BY_JOB: Record<string, Commands> = {
   },
   "Get started:": {
     demo: ["score an honest, an idle and a cheating agent, with no model", () => import("./commands/demo.ts")],
-    doctor: ["check that this machine can run sandboxes", () => import("./commands/doctor.ts")],
+    doctor: ["check that this machine, or a deployment, can run sandboxes", () => import("./commands/doctor.ts")],
   },
 };
 

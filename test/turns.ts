@@ -51,6 +51,11 @@ export const TURNS = {
     "test/experiment.test.ts",
     "test/loop-dependencies.test.ts",
   ],
+  "a deployment's checks, leases and benchmarks": [
+    "test/hosted-doctor.test.ts",
+    "test/lost-leases.test.ts",
+    "test/console/benchmarks.test.ts",
+  ],
 };
 
 /** The files whose turn it is not. */

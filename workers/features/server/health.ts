@@ -1,5 +1,5 @@
 import type { Env } from "../../platform/env.ts";
-import { createRouter } from "../../platform/http/router.ts";
+import { createRouter, discardBody } from "../../platform/http/router.ts";
 import { logError } from "../../platform/log.ts";
 import { secretFor } from "../../platform/signing/secrets.ts";
 import { publicKeys } from "../../platform/signing/signer.ts";
@@ -12,6 +12,14 @@ const CHECKS: Record<string, (env: Env) => Promise<unknown>> = {
 };
 
 export const healthRoutes = createRouter();
+
+const SIGNATURE = ["webhook-id", "webhook-timestamp", "webhook-signature"];
+
+// A receiver for `assay doctor --hosted`, whose own machine may be out of the deployment's reach.
+healthRoutes.post("/health/webhook", async (c) => {
+  await discardBody(c.req.raw);
+  return c.json(Object.fromEntries(SIGNATURE.map((name) => [name, c.req.header(name)?.slice(0, 200)])));
+});
 
 healthRoutes.get("/health", async (c) => {
   const outcomes = await Promise.all(

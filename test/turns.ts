@@ -56,6 +56,7 @@ export const TURNS = {
     "test/lost-leases.test.ts",
     "test/console/benchmarks.test.ts",
   ],
+  "the console's forms": ["test/console/forms.test.ts", "test/console/refusals.test.ts"],
 };
 
 /** The files whose turn it is not. */

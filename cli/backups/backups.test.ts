@@ -55,7 +55,8 @@ const finished = await filling.createEvaluation(RUN, "key");
 await scoreAll(filling.connection, finished);
 await ask(filling.connection, "/reviews", { trial_id: `${finished.id}.0` });
 const hook = await ask(filling.connection, "/webhooks", { url: receiver.url, events: ["evaluation.completed"] });
-await scoreAll(filling.connection, await filling.createEvaluation({ ...RUN, repeats: 1 }));
+const recent = await filling.createEvaluation({ ...RUN, repeats: 1 });
+await scoreAll(filling.connection, recent);
 const deliveries = () => itemsOf(filling.connection, `/webhooks/${hook.id}/deliveries`);
 await vi.waitFor(async () => expect(await deliveries()).toMatchObject([{ attempts: [{}] }]), { timeout: 60_000 });
 const [talkative, woken] = [
@@ -87,12 +88,24 @@ const sql = async (text: string, { db } = source) => (await db.batch([{ sql: tex
 const statusOf = async ({ url }: { url: string }, route: string) =>
   (await fetch(`${url}/api/v1${route}`, { headers: { authorization: `Bearer ${apiKey}` } })).status;
 
+const archivedIn = async (server: typeof source) =>
+  (await sql("select evaluation_id as id from archived_pages order by 1", server)).map(({ id }) => id);
+
+/** The backup must not look abandoned at that time. */
+async function cronIn(days: number): Promise<void> {
+  await sql("update _backup set heard_at = 9e15");
+  await source.fireCron(Date.now() + days * DAY_MS);
+}
+
 let [going, atCut, held]: any[] = [];
 
-test("a backup is taken while the server works on", async () => {
+test("a backup is taken while the server works on, and archives trials before its cut and after", async () => {
   const stepping = new Stepping(source.url, SECRET);
   stepping.before.cut = async () => {
     stepping.before = {};
+    await sql(`update evaluations set archive_after = ${Date.now() + 1.5 * DAY_MS} where id = '${recent.id}'`);
+    await cronIn(1.25);
+    expect(await archivedIn(source)).toEqual([finished.id]);
     await ask(from.connection, `/sessions/${woken.id}/turns`, { text: "After its first copy." });
     going = await from.createEvaluation(RUN);
     await scoreSome(from.connection, "hand", 5);
@@ -108,8 +121,8 @@ test("a backup is taken while the server works on", async () => {
     await from.connection.send(`/webhooks/${hook.id}`, { method: "DELETE" }, (reply) => reply.text());
     await sql("delete from kept_blobs");
     await sql(`insert into released_blobs select id, '${expiring.digest}', 0 from orgs`);
-    await sql("update _backup set heard_at = 9e15");
-    await source.fireCron(Date.now() + 2 * DAY_MS);
+    await cronIn(2);
+    expect(await sql("select 1 from trials")).toEqual([]);
     expect(await statusOf(source, `/blobs/${expiring.digest}`)).toBe(404);
   };
   const { bytes, ...contents } = await takeBackup(stepping, path);
@@ -166,6 +179,7 @@ test("a restore that is cut off serves nobody, and the next gives the server as 
 
   expect(await restoreInto(target.operator, file)).toMatchObject({ hasSecrets: true, leftOut: 0 });
   expect(await listsOf(to.connection)).toEqual(atCut);
+  expect(await archivedIn(target)).toEqual([finished.id]);
   expect(atCut[`/sessions/${talkative.id}/events`].length).toBeGreaterThan(50);
   for (const { digest } of [large, expiring])
     expect(
@@ -185,9 +199,12 @@ test("the run that was going on finishes, with each result counted once and ever
   const results = await itemsOf(to.connection, `/evaluations/${going.id}/results`);
   expect(results.slice(0, 5)).toEqual(atCut[`/evaluations/${going.id}/results`].slice(0, 5));
   const keys = (await ask(to.connection, "/signing-keys")).keys.map(({ public_key }) => public_key);
-  for (const { id } of [finished, going]) {
+  // The bucket has the archive that was written after the cut, which no restored row names.
+  await target.fireCron(Date.now() + 2 * DAY_MS);
+  expect(await archivedIn(target)).toEqual([finished.id, recent.id, going.id]);
+  for (const { id, summary } of [finished, recent, going]) {
     await to.export(id, join(folder, id));
-    expect(await verifyExport(join(folder, id), keys)).toMatchObject({ ok: true, signed_results: 12 });
+    expect(await verifyExport(join(folder, id), keys)).toMatchObject({ ok: true, signed_results: summary.planned });
   }
 });
 

@@ -37,6 +37,7 @@ function runnerOf(token: string) {
       return settle({ name: "image", id: archive, archive }, key);
     },
     upload: async (body: string) => (await call(`/blobs/${digestBytes(body)}`, { method: "PUT", body })).status,
+    name: (archive: string) => settle({ name: "image", id: archive, archive }),
     giveUp: () => settle(null),
     seal: () => call("/runner/seals", { method: "POST" }),
     lose: () => call("/runner/heartbeats", { json: { tokens: [token], release: "failed" } }),
@@ -99,6 +100,17 @@ test("when a builder gives up, those who waited build side by side, and the firs
     "sooner",
     404,
   ]);
+});
+
+test("a microVM that names a task's ZIP as its image does not get it deleted", async () => {
+  const [first, ...others] = await boot("named", 3);
+  await turnsOf([first!]);
+  await turnsOf(others);
+  await first!.giveUp();
+  await turnsOf(others);
+  const { archive } = (await (await ours.request("/tasks/named")).json()).latest;
+  expect([await others[0]!.store("first of all"), await others[1]!.name(archive)]).toEqual([200, 200]);
+  expect((await ours.request(`/blobs/${archive}`)).status).toBe(200);
 });
 
 test("no image is taken from a microVM in which an agent may have run, or from a runner of the org's own", async () => {

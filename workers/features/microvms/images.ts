@@ -8,6 +8,8 @@ import { uncountRunnerUpload } from "../../platform/access/quotas.ts";
 import { type Attempt, makeAttemptToken } from "../../platform/access/tokens.ts";
 import type { Env } from "../../platform/env.ts";
 import { Org } from "../../platform/org.ts";
+import { keptBlobs } from "../retention/tables.ts";
+import { taskVersions } from "../tasks/tables.ts";
 import { imageTaskOf } from "./job.ts";
 import { fleetOf } from "./settings.ts";
 import { storedImages } from "./tables.ts";
@@ -84,7 +86,12 @@ async function forget(org: Org, row: Row): Promise<void> {
   await removeUnlessNamed(org, row.archive);
 }
 
-/** Two task versions that pull the same image have one archive. */
+/** Two task versions that pull the same image have one archive. And a microVM may have named a blob that is no image. */
 async function removeUnlessNamed(org: Org, archive: string): Promise<void> {
-  if ((await org.count(storedImages, eq(storedImages.archive, archive))) === 0) await org.blobs.remove(archive);
+  const holders = await Promise.all([
+    org.count(storedImages, eq(storedImages.archive, archive)),
+    org.count(taskVersions, eq(taskVersions.archive, archive)),
+    org.count(keptBlobs, eq(keptBlobs.digest, archive)),
+  ]);
+  if (holders.every((count) => count === 0)) await org.blobs.remove(archive);
 }

@@ -1,5 +1,6 @@
 // One server, one runner and one browser: each page says what is so, and goes on doing that while it is open.
 import { readFileSync } from "node:fs";
+import type { Route } from "playwright-core";
 import { afterAll, expect, test, vi } from "vitest";
 import { Client } from "../../cli/client/client.ts";
 import { pushTasks } from "../../cli/tasks/push.ts";
@@ -341,4 +342,36 @@ test("a review and a runner arrive on their open pages", async () => {
   await shows(new RegExp((await client.evaluation(id)).pool));
   await send("/reviews", { trial_id: `${id}.0` });
   await reviewer.getByRole("main").getByRole("link", { name: "Review", exact: true }).waitFor();
+});
+
+/** Until a refresh has been drawn, which is before the next is asked for. */
+async function refreshed(): Promise<void> {
+  await lookAgain();
+  await lookAgain();
+}
+
+test("a refresh leaves a refused form its text, once the complaint has been cleared", async () => {
+  await open("/projects");
+  await page.getByLabel("Slug").fill("Not a slug");
+  await page.getByLabel("Description").fill("Long in the writing.");
+  await button("Create project").click();
+  await main.getByRole("alert").waitFor();
+  for (const text of ["Not a slu", "Not a slug"]) await page.getByLabel("Slug").fill(text);
+  await refreshed();
+  expect(await page.getByLabel("Description").inputValue()).toBe("Long in the writing.");
+});
+
+test("a refresh between two clicks does not make the second undo the first", async () => {
+  await send("/projects", { slug: "twice" });
+  await open("/projects/twice");
+  const withholdAnswer = async (route: Route) => {
+    await route.fetch({ maxRedirects: 0 });
+    await route.fulfill({ status: 204 });
+  };
+  await page.route("**/twice/archive", withholdAnswer, { times: 1 });
+  const toggle = button("Archive project").or(button("Restore project"));
+  await toggle.click();
+  await shows("archived", page.locator("#heading"));
+  await Promise.all([page.waitForEvent("load"), toggle.click()]);
+  expect(await toggle.innerText()).toBe("Restore project");
 });

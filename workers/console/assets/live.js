@@ -31,9 +31,20 @@ function isChanged(control) {
   return control.value !== (control.querySelector("[selected]") ?? control.options[0] ?? control).value;
 }
 
-/** Somebody is filling it in, or has yet to read why it was refused. */
+/**
+ * In a refused form, what was typed has become the default. And if "Pause" became "Resume" while its answer was on its
+ * way, a second click would undo the first.
+ */
+const sent = new WeakSet(
+  [...main.querySelectorAll("form")].filter((form) => form.getAttribute("action") === document.body.dataset.refused),
+);
+// On the window, so that it comes after the question that can call the form off.
+window.addEventListener("submit", ({ target, defaultPrevented }) => defaultPrevented || sent.add(target));
+
+/** Somebody has sent it, is filling it in, or has yet to read what is wrong with it. */
 function isInUse(form) {
-  return form.querySelector("[role=alert]") || [...form.querySelectorAll("input, select, textarea")].some(isChanged);
+  const controls = [...form.querySelectorAll("input, select, textarea")];
+  return sent.has(form) || form.querySelector("[role=alert]") || controls.some(isChanged);
 }
 
 /** Whether the page has typed text for which `next` has no place. */

@@ -3,6 +3,7 @@ import { startApi } from "../api.ts";
 import { benchmark, TWO_BAD, taskAt } from "../benchmarks.ts";
 import { faultsOf, openWindow, startBrowser } from "../browser.ts";
 import { TestHome } from "../cli.ts";
+import { gitIn } from "../contracts.ts";
 import { startGitServer } from "../git-server.ts";
 import { Person } from "../people.ts";
 import { CONTAINER_ENV, preparePodman, TEST_IMAGE } from "../podman.ts";
@@ -59,4 +60,31 @@ test.runIf(hasPodman)("a benchmark goes from its address to its builds, and says
     evaluation: { left_out: [{ name: "a2" }] },
     tasks: ["a1", "b1", "c1", "c2"].map((name) => ({ name, source: { commit } })),
   });
+});
+
+test("a fetch that failed is tried again with the same choice of tasks", async () => {
+  await page.goto(`/app/${owner.org}/benchmarks`);
+  await page.getByLabel("Address").fill(`${git.url}#later`);
+  await page.getByLabel("Only the tasks named").fill("a1 c*");
+  await page.getByLabel("At most this many").fill("2");
+  await press("Fetch tasks");
+  await page.getByRole("heading", { name: "Why it could not be fetched" }).waitFor();
+  gitIn(root, "branch", "later");
+  await press("Fetch again");
+  await page.getByRole("heading", { name: "Run it" }).waitFor();
+  expect(await page.locator(".picker-list .choice").allInnerTexts()).toEqual([
+    expect.stringMatching(/^a1/),
+    expect.stringMatching(/^c1/),
+  ]);
+});
+
+test("an address with a token in it is not kept as a draft", async () => {
+  await page.goto(`/app/${owner.org}/benchmarks`);
+  await page.getByLabel("Address").fill(git.url.replace("//", "//me:hunter2@"));
+  await page.getByLabel("Only the tasks named").fill("wanted-*");
+  await press("Fetch tasks");
+  await page.getByText("Leave the token out").waitFor();
+  const kept = await page.evaluate("JSON.stringify(sessionStorage)");
+  expect(kept).toContain("wanted-*");
+  expect(kept).not.toContain("hunter2");
 });

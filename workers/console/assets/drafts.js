@@ -1,9 +1,10 @@
-// Keeps what is typed into a form, in this tab, until the server has taken it. Never a password.
+// Keeps what is typed into a form, in this tab, until the server has taken it. Never a password, nor an address with one.
 const { viewer, page, refused } = document.body.dataset;
 const PREFIX = `draft ${viewer} ${page} `;
 
 const draftKeyOf = (form) => PREFIX + form.getAttribute("action");
 const isTicked = ({ type }) => type === "checkbox" || type === "radio";
+const hasToken = ({ nodeName, value }) => nodeName === "INPUT" && /^\s*[\w+]+:\/\/[^\s/]*@/.test(value);
 const controlsOf = (form) =>
   [...form.querySelectorAll("input, select, textarea")].filter(({ type }) => !/hidden|password|file/.test(type));
 
@@ -30,6 +31,7 @@ function keepDraft({ target }) {
   // In a refused form, what was typed before has become the default.
   const fields = controlsOf(form)
     .filter((control) => isEdited(control) || form.getAttribute("action") === refused)
+    .filter((control) => !hasToken(control))
     .map((control) => {
       const { name, value, checked, labels, options } = control;
       return isTicked(control) ? { name, value, checked } : { name, value, label: !options && labels[0]?.textContent };

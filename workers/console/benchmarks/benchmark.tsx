@@ -97,6 +97,15 @@ function RunForm({ id, tasks, pool }: Benchmark) {
   );
 }
 
+function FetchAgain({ source, path = "", registry = "", include = [], exclude = [], limit, pool, project }: Benchmark) {
+  const choice = { include: include.join(" "), exclude: exclude.join(" "), limit: String(limit ?? "") };
+  return (
+    <Press action="/benchmarks" values={{ source, path, registry, ...choice, pool, project }}>
+      Fetch again
+    </Press>
+  );
+}
+
 async function lacksImages(org: Org, { pool, tasks }: Benchmark): Promise<boolean> {
   if (tasks.every(({ image }) => image === null)) return false;
   const { served, microvms, runners } = await describePool(org, pool);
@@ -124,9 +133,13 @@ benchmarkPages.page(["read"], "/benchmarks/:id", async (c) => {
         Project {project} · asked for <Time at={created_at} />
       </>
     ),
-    actions: status === "fetching" && (
+    actions: status !== "ready" && (
       <Can scope="write">
-        <Press action={path`/benchmarks/${id}/cancel`}>Stop fetching</Press>
+        {status === "fetching" ? (
+          <Press action={path`/benchmarks/${id}/cancel`}>Stop fetching</Press>
+        ) : (
+          <FetchAgain {...benchmark} />
+        )}
       </Can>
     ),
     live: status === "fetching" || builds.isRunning,
@@ -141,8 +154,10 @@ benchmarkPages.page(["read"], "/benchmarks/:id", async (c) => {
         )}
         {hasNoEngine && (
           <Notice id="no-engine" tone="warn" title={`No runner of the pool "${pool}" can build images`}>
-            {plural(tasks.filter(({ image }) => image !== null).length, "task")} would get no verdict. Install Podman or
-            Docker on a runner's machine, and start it again. <code>assay doctor</code> checks that.
+            <p>
+              {plural(tasks.filter(({ image }) => image !== null).length, "task")} would get no verdict. Install Podman
+              or Docker on a runner's machine, and start it again. <code>assay doctor</code> checks that.
+            </p>
           </Notice>
         )}
         {status === "ready" && (

@@ -124,6 +124,11 @@ export class History {
     }
   }
 
+  /** An org with no retention has none. */
+  async dropHolds(): Promise<void> {
+    await this.#run("update orgs set retention_days = null", "delete from held_blobs");
+  }
+
   /** Random keys, a slice of their range at a time, which fills the table's pages as any random order would. */
   async addHolds(holds: number): Promise<void> {
     const slices = Math.ceil(holds / HOLDS_AT_ONCE);

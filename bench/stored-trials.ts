@@ -186,7 +186,7 @@ export const measure: Row = async function* ({ quick, trials = quick ? 100_000 :
     const really = mix.reduce((sum, part) => sum + part.archived * trialsIn(part), 0);
     yield `${named(inD1)} trials are in D1 and ${named(inR2)} archived, in ${named(await many.ask("select count(*) from evaluations"))} evaluations.`;
     yield `The archiver moved ${named(really)} of them. The rest are copies of the rows that it left in D1.`;
-    yield { ...figure("D1", [(await many.bytes()) / 1e6], "MB"), target: 2000 };
+    yield { ...figure("D1, where the org has a retention", [(await many.bytes()) / 1e6], "MB"), target: 2000 };
     yield figure("Bytes of D1 for each trial that is not archived", [(await few.bytes()) / 10_000], "");
 
     yield "Each read, against the same with 10,000 trials stored and none archived.";
@@ -205,6 +205,8 @@ export const measure: Row = async function* ({ quick, trials = quick ? 100_000 :
         quick,
       );
     const largest = mix.at(-1);
+    await many.dropHolds();
+    yield { ...figure("D1, with no retention, as by default", [(await many.bytes()) / 1e6], "MB"), target: 2000 };
     if (largest) yield* useLargest(large, { ...largest, number: mix.length });
   } finally {
     await Promise.all([small.stop(), large.stop()]);

@@ -43,3 +43,6 @@ export const Pool = z
   .meta({ id: "Pool" });
 export type Pool = z.infer<typeof Pool>;
 export type PoolLoad = Pick<Pool, "waiting" | "running" | "runners">;
+
+/** The capability of a runner that has not yet probed its container engine, in place of `images` or of nothing. */
+export const IMAGES_UNTRIED = "images:untried";

@@ -1,4 +1,4 @@
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, onTestFinished, test, vi } from "vitest";
 import { startApi } from "../api.ts";
 import { benchmark, TWO_BAD, taskAt } from "../benchmarks.ts";
 import { faultsOf, openWindow, startBrowser } from "../browser.ts";
@@ -23,9 +23,12 @@ const [hasPodman, { url, stop }, browser, git] = await Promise.all([
 ]);
 const owner = await new Person(url).signUp();
 const page = await openWindow(browser, url, owner);
-const runner = new TestHome(tempFolder()).start(["runner", "--allow-host", new URL(git.url).host], {
-  env: { ...CONTAINER_ENV, ASSAY_URL: url, ASSAY_API_KEY: (await owner.makeKey("owner")).key },
-});
+const { key } = await owner.makeKey("owner");
+const startRunner = (env: Record<string, string>, ...flags: string[]) =>
+  new TestHome(tempFolder()).start(["runner", "--allow-host", new URL(git.url).host, ...flags], {
+    env: { ...env, ASSAY_URL: url, ASSAY_API_KEY: key },
+  });
+const runner = startRunner(CONTAINER_ENV);
 afterAll(async () => {
   runner.child.kill();
   git.stop();
@@ -87,4 +90,23 @@ test("an address with a token in it is not kept as a draft", async () => {
   const kept = await page.evaluate("JSON.stringify(sessionStorage)");
   expect(kept).toContain("wanted-*");
   expect(kept).not.toContain("hunter2");
+});
+
+test("a benchmark's page says that no image can be built only of a runner that has tried", async () => {
+  const warning = page.locator("#no-engine");
+  const startBare = () => startRunner({ ASSAY_ENGINE: "no-such-engine" }, "--pool", "bare");
+  const first = startBare();
+  onTestFinished(() => void first.child.kill());
+  const { body } = await owner.call("/benchmarks", { json: { source: git.url, include: ["c1"], pool: "bare" } });
+  await page.goto(`/app/${owner.org}/benchmarks/${body.id}`);
+  await warning.waitFor();
+
+  first.child.kill();
+  await first.done;
+  const second = startBare();
+  onTestFinished(() => void second.child.kill());
+  const connected = async () => (await owner.call("/pools")).body.items.find(({ name }: any) => name === "bare").served;
+  await vi.waitUntil(connected, { timeout: 90_000, interval: 200 });
+  await page.reload();
+  expect(await warning.count()).toBe(0);
 });

@@ -1,4 +1,5 @@
 import { messageOf, Problem } from "../../../core/problems.ts";
+import { IMAGES_UNTRIED } from "../../../core/runners/pool.ts";
 import { containerSettings, oneOf } from "../docker/settings.ts";
 import { type HostTools, noEngine, type Provider } from "../sandbox/provider.ts";
 import type { Scratch } from "../sandbox/scratch.ts";
@@ -53,21 +54,25 @@ export async function openContainers(
 /** The engine is first probed when a task names an image, unless `isEager`, since that takes a second or two. */
 async function withImages(base: Provider, open: () => Promise<Provider>, isEager: boolean): Promise<Provider> {
   let opened: Promise<Provider> | undefined;
-  let works = false;
+  let images = [IMAGES_UNTRIED];
   const containers = () => {
     opened ??= open().then(
       (provider) => {
-        works = true;
+        images = ["images"];
         return provider;
       },
       (error: unknown) => {
+        images = [];
         setTimeout(() => (opened = undefined), PROBE_AGAIN_MS).unref();
         throw noEngine(messageOf(error));
       },
     );
     return opened;
   };
-  if (isEager) await containers().catch(() => {});
+  const tryImages = async () => {
+    await containers().catch(() => {});
+  };
+  if (isEager) await tryImages();
   return {
     name: base.name,
     engine: base.engine,
@@ -77,10 +82,11 @@ async function withImages(base: Provider, open: () => Promise<Provider>, isEager
     owner: base.owner,
     layers: base.layers,
     get capabilities() {
-      return works ? [...base.capabilities, "images"] : base.capabilities;
+      return [...base.capabilities, ...images];
     },
     systemPaths: () => base.systemPaths(),
     open: (spec) => base.open(spec),
     imageFor: async (request) => (await containers()).imageFor(request),
+    tryImages,
   };
 }

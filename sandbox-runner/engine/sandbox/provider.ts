@@ -279,4 +279,6 @@ export interface Provider {
   open(spec: SandboxSpec): Promise<Sandbox>;
   /** Pulls or builds an image, unless it is cached. Rejects with the reason for no verdict. */
   imageFor(request: ImageRequest): Promise<Image>;
+  /** Of one that puts off probing its engine: probes it now, so that `capabilities` tells whether it works. */
+  tryImages?(): Promise<void>;
 }

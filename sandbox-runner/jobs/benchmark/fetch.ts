@@ -58,7 +58,12 @@ export async function runFetch(
     // The Worker has checked this too, but a job could otherwise name a folder on this machine.
     const finder = new Finder([readReference(choice.source).source], choice, context);
     const candidates = await finder.choose(new TaskFilter(choice, context.note), LIMITS.evaluationTasks);
-    const fetched: FetchedTasks = await storeTasks(attempt, connection, await gather(candidates, "all", context));
+    const gathered = await gather(candidates, "all", context);
+    const [fetched]: [FetchedTasks, unknown] = await Promise.all([
+      storeTasks(attempt, connection, gathered),
+      // So that the benchmark's page can say, before a run, that no image can be built.
+      gathered.tasks.some(({ facts }) => facts.image !== null) && attempt.workspace.provider.tryImages?.(),
+    ]);
     const list = blobOf(utf8(attempt.mask.text(JSON.stringify(fetched))));
     await attempt.upload(list);
     attempt.carry({ name: FETCHED_TASKS, digest: list.digest, size: list.size });

@@ -2,6 +2,7 @@ import type { Benchmark } from "../../../core/benchmarks/benchmark.ts";
 import { describeSources, sourcesOf } from "../../../core/benchmarks/source.ts";
 import { clip, plural } from "../../../core/encoding/text.ts";
 import { Problem } from "../../../core/problems.ts";
+import { IMAGES_UNTRIED } from "../../../core/runners/pool.ts";
 import { cancelFetch, noteRun } from "../../features/benchmarks/commands.ts";
 import { getBenchmark } from "../../features/benchmarks/read.ts";
 import { describePool } from "../../features/pools/pools.ts";
@@ -109,9 +110,8 @@ function FetchAgain({ source, path = "", registry = "", include = [], exclude = 
 async function lacksImages(org: Org, { pool, tasks }: Benchmark): Promise<boolean> {
   if (tasks.every(({ image }) => image === null)) return false;
   const { served, microvms, runners } = await describePool(org, pool);
-  return (
-    served && !microvms && !runners.some(({ connected, capabilities }) => connected && capabilities.includes("images"))
-  );
+  const stated = runners.flatMap(({ connected, capabilities }) => (connected ? capabilities : []));
+  return served && !microvms && !stated.includes("images") && !stated.includes(IMAGES_UNTRIED);
 }
 
 benchmarkPages.page(["read"], "/benchmarks/:id", async (c) => {

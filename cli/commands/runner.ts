@@ -84,17 +84,20 @@ async function work(home: Home, options: Options): Promise<void> {
   };
   const remote = remoteEndpoint();
   const interrupt = onInterrupt();
-  await withSandboxes({ ...(await hostTools(home)), provider: options.provider }, async (sandboxes) => {
-    if (!remote) await connectLocally(home);
-    const connection = remote ? new Connection(remote) : await localConnection(home, interrupt);
-    const pool = await joinPool(connection, options.pool, interrupt);
-    if (pool === null) return;
-    const [slots, provider, { url }] = [options.concurrency, sandboxes.provider.name, connection];
-    note(`Taking jobs from the pool "${pool}" at ${url}, in ${provider}.\n${describeConcurrency(slots)}`);
-    const concurrency = slots ?? thisMachine().cores;
-    if (options.json) printJsonLine({ runner: RUNNER_NAME, url, pool, concurrency, provider });
-    await serveJobs({ connection, sandboxes, pool, slots, grants, log: note }, interrupt);
-  });
+  await withSandboxes(
+    { ...(await hostTools(home)), provider: options.provider, sharesPool: true },
+    async (sandboxes) => {
+      if (!remote) await connectLocally(home);
+      const connection = remote ? new Connection(remote) : await localConnection(home, interrupt);
+      const pool = await joinPool(connection, options.pool, interrupt);
+      if (pool === null) return;
+      const [slots, provider, { url }] = [options.concurrency, sandboxes.provider.name, connection];
+      note(`Taking jobs from the pool "${pool}" at ${url}, in ${provider}.\n${describeConcurrency(slots)}`);
+      const concurrency = slots ?? thisMachine().cores;
+      if (options.json) printJsonLine({ runner: RUNNER_NAME, url, pool, concurrency, provider });
+      await serveJobs({ connection, sandboxes, pool, slots, grants, log: note }, interrupt);
+    },
+  );
 }
 
 /** A runner may start before its server does. Null if it was interrupted first. */

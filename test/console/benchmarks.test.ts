@@ -1,4 +1,4 @@
-import { afterAll, expect, onTestFinished, test, vi } from "vitest";
+import { afterAll, expect, onTestFinished, test } from "vitest";
 import { startApi } from "../api.ts";
 import { benchmark, TWO_BAD, taskAt } from "../benchmarks.ts";
 import { faultsOf, openWindow, startBrowser } from "../browser.ts";
@@ -92,21 +92,25 @@ test("an address with a token in it is not kept as a draft", async () => {
   expect(kept).not.toContain("hunter2");
 });
 
-test("a benchmark's page says that no image can be built only of a runner that has tried", async () => {
-  const warning = page.locator("#no-engine");
-  const startBare = () => startRunner({ ASSAY_ENGINE: "no-such-engine" }, "--pool", "bare");
-  const first = startBare();
-  onTestFinished(() => void first.child.kill());
-  const { body } = await owner.call("/benchmarks", { json: { source: git.url, include: ["c1"], pool: "bare" } });
-  await page.goto(`/app/${owner.org}/benchmarks/${body.id}`);
-  await warning.waitFor();
+test.runIf(hasPodman)(
+  "a benchmark's page says that no image can be built until a runner with an engine joins",
+  async () => {
+    const warning = page.locator("#no-engine");
+    const first = startRunner({ ASSAY_ENGINE: "no-such-engine" }, "--pool", "bare");
+    onTestFinished(() => void first.child.kill());
+    const { body } = await owner.call("/benchmarks", { json: { source: git.url, include: ["c1"], pool: "bare" } });
+    await page.goto(`/app/${owner.org}/benchmarks/${body.id}`);
+    await warning.waitFor();
 
-  first.child.kill();
-  await first.done;
-  const second = startBare();
-  onTestFinished(() => void second.child.kill());
-  const connected = async () => (await owner.call("/pools")).body.items.find(({ name }: any) => name === "bare").served;
-  await vi.waitUntil(connected, { timeout: 90_000, interval: 200 });
-  await page.reload();
-  expect(await warning.count()).toBe(0);
-});
+    // It says so before it has met any task, so the queue can keep such tasks for it.
+    const second = startRunner(CONTAINER_ENV, "--pool", "bare");
+    onTestFinished(() => void second.child.kill());
+    const runners = async () =>
+      (await owner.call("/pools")).body.items.find(({ name }: any) => name === "bare").runners;
+    await expect
+      .poll(runners)
+      .toContainEqual(expect.objectContaining({ capabilities: expect.arrayContaining(["images"]) }));
+    await page.reload();
+    expect(await warning.count()).toBe(0);
+  },
+);

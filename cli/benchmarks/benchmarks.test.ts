@@ -11,7 +11,7 @@ import { TestHome } from "../../test/cli.ts";
 import { commitAll, gitIn, newRepository } from "../../test/contracts.ts";
 import { startGitServer } from "../../test/git-server.ts";
 import { Person } from "../../test/people.ts";
-import { tempFolder, writeFiles } from "../../test/tasks.ts";
+import { GREETING_TASK, tempFolder, writeFiles } from "../../test/tasks.ts";
 import { gatherTasks } from "./select.ts";
 
 const home = new TestHome(inject("sharedHome"));
@@ -52,7 +52,7 @@ test("a run from git pins the commit in signed results, and a broken task stops 
   const { url: link } = (await home.run(["view", id, "--json"])).json();
   const visitor = new Person(new URL(link).origin);
   const page = await visitor.call(new URL((await visitor.call(link)).headers.get("location")!, link).href);
-  expect(page.body).toMatch(new RegExp(`1 task could not be read.*#${commit}.*a2: task.toml`, "s"));
+  expect(page.body).toMatch(new RegExp(`1 task could not be read.*>a2<.*task.toml:1: .*#${commit}`, "s"));
 
   const folder = join(tempFolder(), "export");
   await home.run(["export", id, "--out", folder]);

@@ -34,7 +34,7 @@ test("the quick commands need nothing that Node 20 lacks", async () => {
 
 test("commands that start at once share one build, which never outlives an edit", async () => {
   const copy = tempFolder();
-  const sources = ["bin", "cli", "core", "environments/suites", "sandbox-runner", "scripts", "workers"];
+  const sources = ["bin", "cli", "core", "environments/suites", "migrations", "sandbox-runner", "scripts", "workers"];
   for (const name of [...sources, "package.json", "package-lock.json"])
     cpSync(join(ROOT, name), join(copy, name), { recursive: true });
   symlinkSync(join(ROOT, "node_modules"), join(copy, "node_modules"));

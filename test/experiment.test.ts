@@ -89,7 +89,8 @@ test("two agents by three models", { timeout: 300_000 }, async () => {
     .split("\n")
     .slice(1, 7)
     .map((row) => row.split(/\s+/).join(" "));
-  expect(await armsOn(page)).toEqual(printed);
+  // The console also links each arm's failed trials.
+  expect((await armsOn(page)).map((row) => row.replace(/ \d+ failed/, ""))).toEqual(printed);
   await page
     .getByRole("row", { name: /matrix-hard/ })
     .getByRole("link", { name: /failed/ })

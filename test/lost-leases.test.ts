@@ -21,9 +21,10 @@ const [LEASE, HEARTBEAT] = ['"input_digest"', '"lost"'];
 // In `patient` no lease runs out, so only asking again can bring one back. In `hasty` every lease soon does.
 const relay = await startRelay(() => patient.url);
 const [patient, hasty] = await Promise.all([
-  startHosted({ LEASE_TTL_MS: "600000", PUBLIC_URL: relay.url }),
+  startHosted({ LEASE_TTL_MS: "600000" }),
   startApi({ LEASE_TTL_MS: "100" }),
 ]);
+patient.vercel.internet.serve("assay.example", relay.url);
 afterAll(() => Promise.all([patient.stop(), hasty.stop()]).finally(relay.close));
 
 async function evaluate({ url, ours }: { url: string; ours: { apiKey: string } }, settings: object) {

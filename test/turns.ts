@@ -5,7 +5,6 @@ import { sampleOf } from "./breadth.ts";
 export const TURNS = {
   "the tour and restarts": [
     "test/story.test.ts",
-    "test/console/states.test.ts",
     "test/loop-restarts.test.ts",
     "test/session-restarts.test.ts",
     "test/assignment-faults.test.ts",
@@ -40,7 +39,6 @@ export const TURNS = {
     "cli/task-checks/init.test.ts",
     "cli/task-checks/suite.test.ts",
     "test/engine-faults.test.ts",
-    "test/microvm-images.test.ts",
     "test/webhooks.test.ts",
     "test/console/evidence.test.ts",
   ],
@@ -51,7 +49,9 @@ export const TURNS = {
     "test/experiment.test.ts",
     "test/loop-dependencies.test.ts",
   ],
-  "a deployment's checks, leases and benchmarks": [
+  "microVMs, leases, benchmarks and the console's states": [
+    "test/console/states.test.ts",
+    "test/microvm-images.test.ts",
     "test/hosted-doctor.test.ts",
     "test/lost-leases.test.ts",
     "test/console/benchmarks.test.ts",

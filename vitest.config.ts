@@ -6,7 +6,8 @@ import { waitingFiles } from "./test/turns.ts";
 const namesFiles = parseCLI(["vitest", ...process.argv.slice(2)]).filter.length > 0;
 
 /** One of these that started last would run on alone. */
-const SLOWEST = /(story|console\/(console|forms|states)|hosted-doctor|horizon|model-faults|chaos|deploy|daemon|training\/policy|provider)\.test/;
+const SLOWEST =
+  /(story|console\/(console|forms|states)|hosted-doctor|horizon|model-faults|chaos|deploy|daemon|training\/policy|provider)\.test/;
 
 class SlowestFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
